@@ -1,0 +1,1 @@
+"""The commands as Python functions. The package root exports each."""

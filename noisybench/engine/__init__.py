@@ -1,0 +1,1 @@
+"""From suites to cells, running them, and keeping fits and results."""

@@ -1,0 +1,146 @@
+"""Finding plugins, and turning a name such as `ecn-y[neighbours=2]` into a configured one."""
+
+from __future__ import annotations
+
+import logging
+import re
+import sys
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, replace
+from importlib.metadata import entry_points
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
+
+import pluggy
+
+from noisybench import hookspecs
+from noisybench.errors import UsageError, unknown
+from noisybench.kinds import Backbone, Corruption, Dataset, Method, Plugin
+
+P = TypeVar("P", bound=Plugin)
+KINDS: dict[type, str] = {Dataset: "dataset", Corruption: "corruption", Backbone: "backbone", Method: "method"}
+log = logging.getLogger("noisybench")
+
+
+def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
+    """Split `name[key=value,...]`. A value is TOML, or else a bare string."""
+    match = re.fullmatch(r"([^\[\]]+)(?:\[(.*)\])?", spec)
+    if not match:
+        raise UsageError(f"'{spec}' is not of the form name[key=value,...]")
+    settings = {}
+    for setting in re.findall(r"(?:\[[^\]]*\]|[^,])+", match[2] or ""):
+        key, equals, text = (part.strip() for part in setting.partition("="))
+        if not equals:
+            raise UsageError(f"'{setting}' in '{spec}' is not of the form key=value")
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            value = text
+        settings[key.replace("-", "_")] = value
+    return match[1], settings
+
+
+def configure(plugin: P, settings: Mapping[str, Any]) -> P:
+    """A copy of the plugin with parameters changed, each checked against its declared type."""
+    if not settings:
+        return plugin
+    from pydantic import TypeAdapter, ValidationError
+
+    for key in settings:
+        if key not in plugin.parameters():
+            raise unknown(f"{plugin.name} parameter", key, plugin.parameters())
+    try:
+        checked = TypeAdapter(type(plugin)).validate_python({**plugin.parameters(), **settings})
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = first["msg"].removeprefix("Value error, ")
+        where = f"{first['loc'][0]}={first['input']!r}: " if first["loc"] else ""
+        raise UsageError(f"{plugin.name}: {where}{cause}") from None
+    return replace(plugin, **{key: getattr(checked, key) for key in settings})
+
+
+def import_file(path: Path) -> ModuleType:
+    """Import an unpackaged plugin. As for a script, the modules beside it can be imported too."""
+    path = path.resolve()
+    spec = spec_from_file_location(f"noisybench_file_{path.stem}", path)
+    if not path.is_file() or spec is None or spec.loader is None:
+        raise UsageError(f"{path} is not a Python file")
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    try:
+        # Not the loader: its bytecode cache misses an edit that keeps the file's size and second.
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), module.__dict__)
+    except Exception as error:
+        raise UsageError(f"{path} failed to import: {type(error).__name__}: {error}") from error
+    return module
+
+
+class Registry:
+    """The installed plugins, and those in the given files."""
+
+    def __init__(self, files: Iterable[str | Path] = ()) -> None:
+        self.files = tuple(dict.fromkeys(Path(file).resolve() for file in files))
+        self._manager = pluggy.PluginManager("noisybench")
+        self._manager.add_hookspecs(hookspecs)
+        # Not pluggy's own loader: it stops at the first failure and skips a repeated name.
+        points = entry_points(group="noisybench")
+        for point in sorted(points, key=lambda p: (p.dist is None or p.dist.name != "noisybench", p.value)):
+            try:
+                self._manager.register(point.load(), name=point.value)
+            except Exception as error:
+                log.warning("plugin %s failed to load: %s: %s", point.value, type(error).__name__, error)
+        for file in self.files:
+            self._register_file(file)
+        self._plugins = {kind: self._collect(label) for kind, label in KINDS.items()}
+        for kind, plugins in self._plugins.items():
+            _refuse_duplicates(kind, plugins)
+        self.suites: dict[str, Path] = {}
+        for path in self._collect("suite"):
+            if self.suites.setdefault(path.stem, path) != path:
+                raise UsageError(f"two suites are named '{path.stem}': {self.suites[path.stem]} and {path}")
+
+    def _register_file(self, file: Path) -> None:
+        module = import_file(file)
+        self._manager.register(module, name=str(file))
+        hooks = [name for name in vars(hookspecs) if name.startswith("noisybench_")]
+        implemented = [caller.name for caller in self._manager.get_hookcallers(module) or ()]
+        if not implemented:
+            raise UsageError(f"{file} registers nothing: mark a function such as {hooks[3]} with @nb.hookimpl")
+        for name in set(implemented) - set(hooks):
+            raise UsageError(f"{file}: {unknown('hook', name, hooks)}")
+
+    def _collect(self, label: str) -> list:
+        answers = getattr(self._manager.hook, f"noisybench_{label}s")()
+        return [item for answer in reversed(answers) for item in answer]
+
+    def all(self, kind: type[P], task: str | None = None) -> list[P]:
+        """The plugins of one kind that work on a task, built-ins first."""
+        return [plugin for plugin in self._plugins[kind] if task is None or plugin.works_on(task)]
+
+    def get(self, kind: type[P], spec: str, task: str | None = None) -> P:
+        """The plugin for `name`, `name[key=value,...]`, or `name:value`, which sets its first parameter."""
+        head, settings = parse_spec(spec)
+        name, _, first = head.partition(":")
+        for plugin in self.all(kind, task):
+            if plugin.name == name:
+                if first and not fields(plugin):
+                    raise UsageError(f"{name} has no parameters, so '{head}' means nothing")
+                return configure(plugin, {fields(plugin)[0].name: first, **settings} if first else settings)
+        if any(plugin.name == name for plugin in self.all(kind)):
+            raise UsageError(f"the {KINDS[kind]} '{name}' does not work on {task}")
+        raise unknown(KINDS[kind], name, [plugin.name for plugin in self.all(kind, task)])
+
+
+def _refuse_duplicates(kind: type, plugins: list[Plugin]) -> None:
+    """One name may serve several tasks, but each task only once."""
+    for index, plugin in enumerate(plugins):
+        if not isinstance(plugin, kind) or not hasattr(plugin, "name"):
+            raise UsageError(f"{plugin!r} is not an instance of nb.{kind.__name__} with a name")
+        for other in plugins[:index]:
+            if other.name == plugin.name and (not other.tasks or any(map(plugin.works_on, other.tasks))):
+                first, second = (sys.modules[type(each).__module__].__file__ for each in (other, plugin))
+                raise UsageError(f"two {KINDS[kind]}s are named '{plugin.name}': in {first} and in {second}")

@@ -1,0 +1,81 @@
+"""A trained CRF."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import noisybench as nb
+from noisybench_plugins.backbones.chain.features import Features, extract
+from noisybench_plugins.backbones.chain.lattice import Evidence, Lattice, blank_weights
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """The non-zero weights, as (attribute hash, label, value), and the transitions by [from, to]."""
+
+    classes: np.ndarray
+    attributes: np.ndarray
+    labels: np.ndarray
+    values: np.ndarray
+    transitions: np.ndarray
+
+    @classmethod
+    def untrained(cls, classes: tuple[str, ...]) -> "Weights":
+        attributes, labels, values = (np.empty(0, dtype) for dtype in (np.uint64, np.int16, np.float32))
+        return cls(np.array(classes), attributes, labels, values, np.zeros((len(classes), len(classes))))
+
+    def for_classes(self, classes: tuple[str, ...]) -> "Weights":
+        """The same weights under another list of classes. New classes score 0."""
+        places = np.array([classes.index(name) if name in classes else -1 for name in self.classes.tolist()])
+        kept, shared = places[self.labels] >= 0, np.flatnonzero(places >= 0)
+        transitions = np.zeros((len(classes), len(classes)))
+        transitions[np.ix_(places[shared], places[shared])] = self.transitions[np.ix_(shared, shared)]
+        labels = places[self.labels[kept]]
+        return Weights(np.array(classes), self.attributes[kept], labels, self.values[kept], transitions)
+
+    def dense(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
+        """A row of weights for each of the features' attributes, and which of the values found a row."""
+        dense = blank_weights(len(features.attributes), len(self.classes))
+        rows = np.searchsorted(features.attributes, self.attributes).clip(max=len(dense) - 1)
+        found = features.attributes[rows] == self.attributes
+        dense[rows[found], self.labels[found]] = self.values[found]
+        return dense, found
+
+
+@dataclass(eq=False)
+class CrfModel(nb.Model):
+    weights: Weights
+    features: int | None = None
+    neighbours: int | None = None
+
+    def state(self) -> nb.State:
+        return dict(vars(self.weights))
+
+    def _lattice(self, samples: nb.Samples, channel: nb.Channel | None = None) -> Lattice:
+        features = extract(samples, self.features, self.neighbours)
+        evidence = channel and Evidence.of(channel, samples.inputs)
+        lattice = Lattice(features, len(self.weights.classes), samples.offsets, evidence)
+        lattice.set_weights(self.weights.dense(features)[0])
+        return lattice
+
+    def probabilities(self, samples: nb.Samples) -> np.ndarray:
+        return self._lattice(samples).marginals(self.weights.transitions)[0]
+
+    def predict(self, samples: nb.Samples) -> np.ndarray:
+        return self._lattice(samples).best_path(self.weights.transitions).astype(samples.labels.dtype)
+
+    def infer(self, samples: nb.Samples, channel: nb.Channel) -> nb.Inference:
+        codes, classes = channel.table.shape[:2]
+        table = np.broadcast_to(channel.table.reshape(codes, classes, -1), (codes, classes, classes))
+        labels = np.empty_like(samples.labels)
+        confidence = np.empty(len(labels), dtype=np.float32)
+        counts = np.zeros(table.shape)
+        for elements, chunk in samples.chunks():
+            lattice = self._lattice(chunk, nb.Channel(channel.codes[elements], table))
+            labels[elements] = path = lattice.best_path(self.weights.transitions)
+            marginals, pairs = lattice.marginals(self.weights.transitions)
+            confidence[elements] = marginals[np.arange(len(path)), path]
+            counts += pairs[1:]
+            last = chunk.offsets[1:][chunk.inputs.lengths > 0] - 1
+            np.add.at(counts[:, :, 0], channel.codes[elements][last], marginals[last])
+        return nb.Inference(labels, confidence, counts)

@@ -1,0 +1,97 @@
+"""OWL-QN (Andrew and Gao, 2007): L-BFGS for a smooth function plus an L1 penalty. SciPy has none."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+
+MEMORY = 6
+BACKTRACKS = 20
+SUFFICIENT_DECREASE = 1e-4
+PERIOD, MIN_PROGRESS = 10, 1e-5
+"""As CRFsuite, stop once PERIOD iterations have improved the objective by less than this share."""
+
+Array = np.ndarray
+vectorised = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+
+
+@vectorised
+def _dot(a: Array, b: Array) -> float:
+    """Not BLAS, whose sums depend on its number of threads."""
+    result = np.float32(0)
+    for i in range(len(a)):
+        result += a[i] * b[i]
+    return float(result)
+
+
+@vectorised
+def _add(target: Array, factor: np.float32, a: Array) -> None:
+    for i in range(len(a)):
+        target[i] += factor * a[i]
+
+
+@vectorised
+def _steepest(x: Array, gradient: Array, c1: np.float32, descent: Array) -> None:
+    """The negative pseudo-gradient."""
+    zero = np.float32(0)
+    for i in range(len(x)):
+        right, left = gradient[i] + c1, gradient[i] - c1
+        descent[i] = -(right if x[i] > 0 else left if x[i] < 0 else min(right, zero) + max(left, zero))
+
+
+@vectorised
+def _step_in_orthant(x: Array, descent: Array, direction: Array, step: np.float32, moved: Array) -> None:
+    """A weight moves only downhill, and stops at zero rather than change its sign."""
+    zero = np.float32(0)
+    for i in range(len(x)):
+        value = x[i] + (step * direction[i] if direction[i] * descent[i] > 0 else zero)
+        moved[i] = zero if value * x[i] < 0 else value
+
+
+def _direction(descent: Array, history: list[tuple[Array, Array, float]]) -> Array:
+    """The two-loop recursion over past (step, change of gradient, their product)."""
+    direction = descent.copy()
+    shares = []
+    for s, y, sy in reversed(history):
+        shares.append(_dot(s, direction) / sy)
+        _add(direction, np.float32(-shares[-1]), y)
+    if history:
+        _, y, sy = history[-1]
+        direction *= np.float32(sy / _dot(y, y))
+    for s, y, sy in history:
+        _add(direction, np.float32(shares.pop() - _dot(y, direction) / sy), s)
+    return direction
+
+
+def minimise(smooth: Callable[[Array], tuple[float, Array]], size: int, c1: float, iterations: int) -> Array:
+    """Minimise smooth(x) + c1 × ‖x‖₁ from zero. `smooth` returns its value and its float32 gradient."""
+    x, descent = np.zeros((2, size), dtype=np.float32)
+    value, gradient = smooth(x)
+    values = [value]
+    history: list[tuple[Array, Array, float]] = []
+    for _ in range(iterations):
+        _steepest(x, gradient, np.float32(c1), descent)
+        if not descent.any():
+            break
+        direction = _direction(descent, history)
+        step = 1.0 if history else _dot(direction, direction) ** -0.5
+        for _ in range(BACKTRACKS):
+            moved = x + np.float32(step) * direction if not c1 else np.empty_like(x)
+            if c1:
+                _step_in_orthant(x, descent, direction, np.float32(step), moved)
+            value, new_gradient = smooth(moved)
+            value += c1 * float(np.abs(moved).sum(dtype=np.float64))
+            s = moved - x
+            if np.isfinite(value) and value <= values[-1] - SUFFICIENT_DECREASE * _dot(s, descent):
+                break
+            step /= 2
+        else:
+            break
+        y = new_gradient - gradient
+        if (sy := _dot(s, y)) > 0:
+            history = [*history[1 - MEMORY :], (s, y, sy)]
+        x, gradient = moved, new_gradient
+        values.append(value)
+        if len(values) > PERIOD and values[-PERIOD - 1] - value < MIN_PROGRESS * abs(value):
+            break
+    return x

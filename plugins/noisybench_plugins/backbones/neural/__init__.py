@@ -1,0 +1,1 @@
+"""What the torch backbones share. Only `backbone` may be imported before torch is needed."""

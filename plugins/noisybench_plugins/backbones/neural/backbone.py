@@ -1,0 +1,106 @@
+"""The base class of the torch backbones.
+
+Every network maps images to logits of shape (batch, classes, height, width), and names its last layer
+`head`. A classifier's height and width are 1, so one loop and one corrector serve both tasks.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+import noisybench as nb
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from noisybench_plugins.backbones.neural.data import Example
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a network is built for. `side` is a classifier's input size."""
+
+    channels: int
+    classes: int
+    side: int
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """One learning rate per step. `crop` and `augment` apply to segmentation."""
+
+    rates: Sequence[float]
+    batch: int
+    optimiser: Literal["adamw", "adam", "sgd"] = "adamw"
+    crop: int | None = None
+    augment: bool = False
+
+
+def one_cycle(peak: float, steps: int) -> list[float]:
+    """Up in the first tenth of the steps, then straight down to zero."""
+    return np.interp(np.arange(steps) + 0.5, [0, steps / 10, steps], [0, peak, 0]).tolist()
+
+
+@dataclass(frozen=True)
+class TorchBackbone(nb.Backbone, ABC):
+    """A subclass also has a field `size`: images with a longer side are reduced to it for the network."""
+
+    supports = frozenset({"weights", "ignore", "start", "channel", "loss"})
+
+    def __post_init__(self) -> None:
+        for name, value in self.parameters().items():
+            if type(value) in (int, float) and value <= 0:
+                raise nb.UsageError(f"{self.name}: {name} must be positive")
+
+    @property
+    def longest_side(self) -> int:
+        return self.parameters()["size"]
+
+    @abstractmethod
+    def network(self, shape: Shape, pretrained: bool) -> nn.Module:
+        """A new network. Unless `pretrained`, its weights are about to be overwritten."""
+
+    @abstractmethod
+    def recipe(self, samples: int, finetuning: bool) -> Recipe: ...
+
+    def corrector_body(self, shape: Shape, neighbours: int | None) -> nn.Module:
+        """The network that reads a corrector's relevant subset."""
+        return self.network(shape, pretrained=False)
+
+    def corrector_recipe(self, neighbours: int | None) -> Recipe:
+        return self.recipe(0, finetuning=True)
+
+    def initialise(self, module: nn.Module, samples: nb.Samples) -> None:
+        """A hook to set weights before training from scratch."""
+
+    def examples(self, samples: nb.Samples, shape: Shape) -> list[Example]:
+        from noisybench_plugins.backbones.neural.data import prepare
+
+        return prepare(samples, self.longest_side, shape.side)
+
+    def corrector(self, subset: nb.RelevantSubset) -> nb.Backbone:
+        from noisybench_plugins.backbones.neural.corrector import Corrector
+
+        if subset.features:
+            raise nb.Unsupported("an image's features are all or none")
+        return Corrector(self, subset)
+
+    def fit(self, samples: nb.Samples, training: nb.Training) -> nb.Model:
+        from noisybench_plugins.backbones.neural.loop import train
+
+        return train(self, samples, training)
+
+    def restore(self, state: nb.State) -> nb.Model:
+        from noisybench_plugins.backbones.neural.model import TorchModel
+
+        return TorchModel.restore(self, state)
+
+    def environment(self) -> dict[str, str]:
+        from noisybench_plugins.backbones.neural.device import describe
+
+        return describe()

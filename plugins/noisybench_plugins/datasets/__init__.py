@@ -1,0 +1,6 @@
+import noisybench as nb
+
+
+@nb.hookimpl
+def noisybench_datasets() -> list[nb.Dataset]:
+    return []

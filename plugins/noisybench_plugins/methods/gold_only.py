@@ -1,0 +1,13 @@
+from dataclasses import dataclass
+
+import noisybench as nb
+
+
+@dataclass(frozen=True)
+class GoldOnly(nb.Method):
+    """Train on the gold set alone."""
+
+    name = "gold-only"
+
+    def fit(self, problem: nb.Problem) -> nb.Model:
+        return problem.backbone.fit(problem.gold)
