@@ -50,9 +50,7 @@ class Sentences:
         return cls.of_flat(chain.from_iterable(words), flat_pos, [len(sentence) for sentence in words])
 
     @classmethod
-    def of_flat(
-        cls, words: Iterable[str], pos: Iterable[str] | None, lengths: Sequence[int] | np.ndarray
-    ) -> Sentences:
+    def of_flat(cls, words: Iterable[str], pos: Iterable[str] | None, lengths: Sequence[int] | np.ndarray) -> Sentences:
         """From all words in a row, and the length of each sentence."""
         seen: dict = {}
         keys = words if pos is None else zip(words, pos, strict=True)

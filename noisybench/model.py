@@ -20,16 +20,17 @@ class Channel:
     """How likely each element's observation is under each true label.
 
     Element j was observed as `codes[j]`, and `table[code, true]` is the probability of that. For a model
-    whose labels form a chain, the table may be `table[code, true, next true]`; after a sample's last
-    element, the next label counts as class 0.
+    whose labels form a chain, the table may be `table[code, true, neighbour's true]`. The neighbour is the
+    next element if `side` is 1, and the previous if it is -1. Past a sample's end it counts as class 0.
     """
 
     codes: np.ndarray
     table: np.ndarray
+    side: int = 1
 
     @property
     def fingerprint(self) -> str:
-        return digest(self.codes, self.table)
+        return digest(self.codes, self.table, self.side)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Inference:
     """The true labels that a model infers through a channel.
 
     `confidence` is the posterior probability of each label. `counts` holds the expected number of elements
-    per `[code, true]`, or per `[code, true, next true]` from a chain model: the E step for the channel.
+    per `[code, true]`, or per `[code, true, neighbour's true]` from a chain model: the channel's E step.
     """
 
     labels: np.ndarray

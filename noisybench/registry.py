@@ -43,6 +43,11 @@ def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
     return match[1], settings
 
 
+def extend_spec(spec: str, settings: str) -> str:
+    """`name[a=1]` and `b=2` give `name[a=1,b=2]`."""
+    return f"{spec[:-1]},{settings}]" if spec.endswith("]") else f"{spec}[{settings}]"
+
+
 def configure(plugin: P, settings: Mapping[str, Any]) -> P:
     """A copy of the plugin with parameters changed, each checked against its declared type."""
     if not settings:
@@ -62,10 +67,14 @@ def configure(plugin: P, settings: Mapping[str, Any]) -> P:
     return replace(plugin, **{key: getattr(checked, key) for key in settings})
 
 
+def module_name(file: Path) -> str:
+    return "noisybench_file_" + re.sub(r"\W", "_", file.stem)
+
+
 def import_file(path: Path) -> ModuleType:
     """Import an unpackaged plugin. As for a script, the modules beside it can be imported too."""
     path = path.resolve()
-    spec = spec_from_file_location(f"noisybench_file_{path.stem}", path)
+    spec = spec_from_file_location(module_name(path), path)
     if not path.is_file() or spec is None or spec.loader is None:
         raise UsageError(f"{path} is not a Python file")
     if str(path.parent) not in sys.path:

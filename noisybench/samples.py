@@ -105,9 +105,7 @@ class Samples:
     @cached_property
     def fingerprint(self) -> str:
         context = self.context and self.context.fingerprint
-        return digest(
-            self.task.name, self.inputs.fingerprint, self.labels, self.classes, self.sample_weights, context
-        )
+        return digest(self.task.name, self.inputs.fingerprint, self.labels, self.classes, self.sample_weights, context)
 
 
 def concat(parts: Sequence[Samples]) -> Samples:

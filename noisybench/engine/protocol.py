@@ -162,6 +162,6 @@ def score(model: Model, drawn: Draw) -> Scores:
             found = task.score(truth, labels)
             scores |= {f"{prefix}-{metric}": found[metric] for metric in task.metrics}
         was, now = drawn.noisy.labels == drawn.truth, model.labels == drawn.truth
-        scores["labels-fixed"] = np.count_nonzero((now > was) & (drawn.truth != IGNORE))
-        scores["labels-broken"] = np.count_nonzero((now < was) & (drawn.truth != IGNORE))
+        scores["labels-fixed"] = int(np.count_nonzero((now > was) & (drawn.truth != IGNORE)))
+        scores["labels-broken"] = int(np.count_nonzero((now < was) & (drawn.truth != IGNORE)))
     return scores

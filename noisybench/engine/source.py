@@ -6,8 +6,10 @@ import sysconfig
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
+from types import ModuleType
 
 from noisybench.digest import digest
+from noisybench.errors import UsageError
 
 LIBRARY_FOLDERS = [Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "purelib", "platlib")]
 
@@ -24,13 +26,20 @@ def source_fingerprint(*classes: type) -> str:
         for base in cls.__mro__
         if base is cls or base.__module__.partition(".")[0] not in {"noisybench", *sys.stdlib_module_names}
     }
-    return digest(sorted({each for name in names for each in _module_fingerprints(sys.modules[name])}))
+    return digest(sorted({each for name in names for each in module_files(sys.modules[name]).values()}))
+
+
+def forget_sources() -> None:
+    """Read the files again. Otherwise a process keeps to the code that it first saw, which is what it runs."""
+    module_files.cache_clear()
 
 
 @lru_cache(maxsize=256)
-def _module_fingerprints(module: object) -> list[str]:
-    path = Path(module.__file__).resolve()  # type: ignore[attr-defined]
-    name: str = module.__name__  # type: ignore[attr-defined]
+def module_files(module: ModuleType) -> dict[Path, str]:
+    """The module's file and its helpers' files, each with its fingerprint."""
+    if not getattr(module, "__file__", None):
+        raise UsageError(f"plugins must be defined in a file, which {module.__name__} is not")
+    path, name = Path(str(module.__file__)).resolve(), module.__name__
     root = path.parents[name.count(".") + (path.name == "__init__.py")]
     package = name.partition(".")[0]
     installed = any(root.is_relative_to(folder) for folder in LIBRARY_FOLDERS)
@@ -48,7 +57,7 @@ def _module_fingerprints(module: object) -> list[str]:
                 # `from package import module` needs that module, not all that the package lists.
                 files = [_file_of(base / member) or _file_of(base) for member in members] or [_file_of(base)]
                 pending += filter(None, files)
-    return list(found.values())
+    return found
 
 
 def _file_of(module: Path) -> Path | None:
@@ -78,7 +87,7 @@ def _analyse(source: bytes) -> tuple[str, list[tuple[int, str, list[str]]]]:
                 node.values = [part for part in node.values if getattr(part, "value", None) != ""]
             yield f"({type(node).__name__}"
             for name, value in ast.iter_fields(node):
-                if value is not None and value != []:
+                if value is not None and value != [] and name not in ("annotation", "returns"):
                     yield name
                     yield from spell(value)
             yield ")"

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
-from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from noisybench.digest import digest
 from noisybench.engine.source import source_fingerprint
@@ -45,12 +45,7 @@ class Trainer:
         return replace(self, plugin=self.plugin.corrector(subset))
 
     def fit(
-        self,
-        samples: Samples,
-        *,
-        start: Model | None = None,
-        channel: Channel | None = None,
-        loss: Loss | None = None,
+        self, samples: Samples, *, start: Model | None = None, channel: Channel | None = None, loss: Loss | None = None
     ) -> Model:
         """Train on the samples, or fine-tune `start`, a model that this backbone made."""
         if not len(samples):
@@ -90,5 +85,9 @@ class Trainer:
         )
 
 
-def _identity(part: Backbone | Loss) -> list[object]:
-    return [type(part).__qualname__, asdict(part), source_fingerprint(type(part))]
+def _identity(part: Any) -> object:
+    """A backbone's or loss's class, code and parameters, and those of any that it wraps."""
+    if not is_dataclass(part):
+        return repr(part)
+    parameters = {each.name: _identity(getattr(part, each.name)) for each in fields(part)}
+    return [type(part).__qualname__, parameters, source_fingerprint(type(part))]

@@ -14,9 +14,24 @@ from noisybench.samples import CHUNK_ELEMENTS, IGNORE, Samples
 Scores = dict[str, float]
 
 
+@dataclass(frozen=True, eq=False)
+class Neighbourhood:
+    """The labels around each element, as small integers.
+
+    `context` sums up the labels that a wrong one may follow from. `side` is the neighbour that `context`
+    leaves out, as in a Channel. Where regions have edges, `across` is the label on the other side of the
+    nearest edge (IGNORE if none is near), and `distance` grades how far that is.
+    """
+
+    context: np.ndarray
+    side: int = 1
+    across: np.ndarray | None = None
+    distance: np.ndarray | None = None
+
+
 @dataclass(frozen=True)
 class Task(ABC):
-    """Says what an element is and how labels are scored."""
+    """Says what an element is, what its neighbours are, and how labels are scored."""
 
     name: ClassVar[str]
     metrics: ClassVar[tuple[str, ...]]
@@ -29,6 +44,10 @@ class Task(ABC):
     @abstractmethod
     def score(self, truth: Samples, predicted: np.ndarray) -> Scores:
         """All scores of the predicted labels. Elements whose true label is IGNORE do not count."""
+
+    def neighbourhoods(self, samples: Samples) -> list[Neighbourhood]:
+        """The ways to describe what surrounds each element under the samples' labels."""
+        return [Neighbourhood(np.zeros_like(samples.labels))]
 
     def evaluate(self, model: Model, test: Samples, trained_on: Samples) -> Scores:
         """A model's scores. It is never shown the test labels."""

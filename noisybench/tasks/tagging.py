@@ -9,7 +9,7 @@ import numpy as np
 
 from noisybench.inputs import Sentences
 from noisybench.samples import IGNORE, Samples
-from noisybench.tasks.base import Scores, Task, confusion
+from noisybench.tasks.base import Neighbourhood, Scores, Task, confusion
 
 
 def bio_classes(types: Iterable[str]) -> tuple[str, ...]:
@@ -69,6 +69,10 @@ class Tagging(Task):
 
     def sizes(self, inputs: Sentences) -> np.ndarray:
         return inputs.lengths
+
+    def neighbourhoods(self, samples: Samples) -> list[Neighbourhood]:
+        """Read from the left, an error runs on from the previous tag. Read from the right, from the next."""
+        return [Neighbourhood(samples.inputs.shifted(samples.labels, -side, 0), side) for side in (1, -1)]
 
     def score(self, truth: Samples, predicted: np.ndarray) -> Scores:
         return self._span_scores(truth, predicted) | self._token_scores(truth, predicted)

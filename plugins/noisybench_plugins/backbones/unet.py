@@ -35,13 +35,10 @@ class Unet(TorchBackbone):
         rates = one_cycle(self.rate / share, -(-self.steps // share))
         return Recipe(rates, self.batch, crop=self.crop, augment=True)
 
-    def corrector_body(self, shape: Shape, neighbours: int | None) -> nn.Module:
+    def corrector_body(self, shape: Shape, neighbours: int | None, pretrained: bool) -> nn.Module:
         from noisybench_plugins.backbones.neural.unet import small_unet
         from noisybench_plugins.backbones.neural.window import WindowNetwork
 
         if neighbours:
             return WindowNetwork(shape.channels, shape.classes, window=2 * neighbours)
-        return small_unet(shape.channels, shape.classes, Unet.widths)
-
-    def corrector_recipe(self, neighbours: int | None) -> Recipe:
-        return self.recipe(0, finetuning=True)
+        return small_unet(shape.channels, shape.classes, self.widths)

@@ -31,7 +31,7 @@ class ImpreciseMasks(nb.Corruption):
     """Draw each region as a coarse polygon inside it. What it leaves out becomes background.
 
     The polygon keeps about `margin` from the outline and cuts corners by up to `tolerance`, both shares of
-    the image's diagonal. An object that leaves less than `min_area` of the image to draw in is lost.
+    the image's diagonal and at least a pixel. An object that leaves less than `min_area` of the image to draw in is lost.
     """
 
     name = "imprecise"
@@ -45,13 +45,13 @@ class ImpreciseMasks(nb.Corruption):
 
         labels = np.minimum(samples.labels, 0)
         for mask, coarse in zip(nb.masks_of(samples), nb.masks_of(samples, labels), strict=True):
-            diagonal = float(np.hypot(*mask.shape))
+            margin, tolerance = (max(1, share * np.hypot(*mask.shape)) for share in (self.margin, self.tolerance))
             for label in np.unique(mask[mask > 0]):
                 region = mask == label
-                core = region if region.all() else distance_transform_edt(region) > self.margin * diagonal
+                core = region if region.all() else distance_transform_edt(region) > margin
                 for box, part in _objects(core):
                     if part.sum() >= self.min_area * mask.size:
-                        coarse[box][_polygon(part, self.tolerance * diagonal) & region[box]] = label
+                        coarse[box][_polygon(part, tolerance) & region[box]] = label
         return labels
 
 

@@ -55,7 +55,8 @@ class ImpreciseTags(nb.Corruption):
 class MissingTags(nb.Corruption):
     """Drop entities whole, or, `per_token`, drop each token at that rate with the rest of its entity.
 
-    With `tagger`, the name of a spaCy pipeline, drop instead every token that it leaves outside its entities.
+    Two kinds are systematic. `by_word` drops all tokens of a share `rate` of the words. `tagger` names a
+    spaCy pipeline, and drops every token that it leaves outside its entities.
     """
 
     name = "missing"
@@ -63,6 +64,7 @@ class MissingTags(nb.Corruption):
     rate: float = 0.3
     types: tuple[str, ...] = ()
     per_token: bool = False
+    by_word: bool = False
     tagger: str | None = None
 
     def __post_init__(self) -> None:
@@ -73,6 +75,10 @@ class MissingTags(nb.Corruption):
         if self.tagger:
             tokens = spans.tokens()
             dropped = tokens[~found_by_spacy(samples.inputs, self.tagger)[tokens]]
+        elif self.by_word:
+            tokens = spans.tokens()
+            words, word_of = np.unique(np.array(samples.inputs.vocabulary.words, dtype=object), return_inverse=True)
+            dropped = tokens[(rng.random(len(words)) < self.rate)[word_of[samples.inputs.tokens[tokens]]]]
         elif self.per_token and self.rate:
             survivors = rng.geometric(self.rate, len(spans)) - 1
             dropped = nb.Spans(np.minimum(spans.start + survivors, spans.end), spans.end, spans.type).tokens()

@@ -28,9 +28,12 @@ class Gmb(nb.Dataset):
 
     def load(self) -> nb.Corpus:
         import pandas as pd
+
         t = pd.read_csv(self.locate(), encoding="cp1252", keep_default_na=False, dtype=object)
         classes = nb.bio_classes(TYPES)
         starts = np.flatnonzero(t["Sentence #"] != "")
         index = {c: i for i, c in enumerate(classes)}
         s = nb.Sentences.of_flat(t.Word.tolist(), t.POS.tolist(), np.diff(starts, append=len(t)))
-        return nb.Corpus({"train": nb.Samples(nb.TAGGING, s, np.array([index.get(x, 0) for x in t.Tag.tolist()]), classes)})
+        return nb.Corpus(
+            {"train": nb.Samples(nb.TAGGING, s, np.array([index.get(x, 0) for x in t.Tag.tolist()]), classes)}
+        )

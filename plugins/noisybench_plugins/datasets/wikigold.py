@@ -34,8 +34,17 @@ class Wikigold(nb.Dataset):
 
     def load(self) -> nb.Corpus:
         conll, tag_ids, *parts = self.locate()
-        blocks = [[l.split(" ") for l in b.splitlines()] for b in conll.read_text().strip().split("\n\n") if "DOCSTART" not in b]
-        clean = nb.Samples(nb.TAGGING, nb.Sentences.of([[w for w,_ in b] for b in blocks]), np.array([CLASSES.index(t) for b in blocks for _,t in b]), CLASSES)
+        blocks = [
+            [l.split(" ") for l in b.splitlines()]
+            for b in conll.read_text().strip().split("\n\n")
+            if "DOCSTART" not in b
+        ]
+        clean = nb.Samples(
+            nb.TAGGING,
+            nb.Sentences.of([[w for w, _ in b] for b in blocks]),
+            np.array([CLASSES.index(t) for b in blocks for _, t in b]),
+            CLASSES,
+        )
         clean = clean.with_labels(nb.Spans.of(clean).paint(clean.labels))
         place = {tuple(clean.inputs[index]): index for index in range(len(clean))}
         rows = {part.stem: json.loads(part.read_bytes()) for part in parts}

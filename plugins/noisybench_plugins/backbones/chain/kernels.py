@@ -4,19 +4,21 @@ Token k's scores are the sum of the table rows `slots[:, k]`. Tokens come in blo
 sentences, interleaved so that the processor overlaps their recurrences. `previous` gives each token's
 predecessor within its block (-1 at a sentence's start), and `links` which transition matrix leads to it.
 
-numba's disk cache does not notice edits to simd.py: touch this file after one.
+numba's disk cache notices edits to this file only, so a test keeps simd.py's fingerprint here: 67bf9ed0defe020b50a8.
 """
 
 import numpy as np
 from numba import njit
 
-from noisybench_plugins.backbones.chain.simd import exp, label_count, lane, largest, load, maximum, store, total
+from noisybench_plugins.backbones.chain.simd import exp, lane, largest, load, maximum, store, total, unwrap
 
 SENTENCES_PER_BLOCK = 8
 TOKENS_PER_FLUSH = 512
 Array = np.ndarray
+Layout = tuple[Array, Array, Array, Array, Array]
+"""The number of labels as a `simd.constant`, the blocks' bounds, `previous`, `links` and `slots`."""
 # No kernel allocates, so reference counting is switched off.
-kernel = njit(cache=True, error_model="numpy", nogil=True, _nrt=False)
+kernel = njit(cache=True, error_model="numpy", nogil=True, _nrt=False)  # type: ignore[call-overload]
 
 
 @kernel
@@ -60,9 +62,11 @@ def _gather(table: Array, slots: Array, begin: int, size: int, scores: Array) ->
 
 
 @kernel
-def _forward(previous: Array, links: Array, into: Array, emitted: Array, alpha: Array, scales: Array) -> None:
+def _forward(
+    count: Array, previous: Array, links: Array, into: Array, emitted: Array, alpha: Array, scales: Array
+) -> None:
     """Leaves `emitted` divided by each token's scale."""
-    labels = label_count(into)
+    labels = unwrap(count)
     for i in range(len(previous)):
         row = load(emitted, i)
         reach = row * 0.0 + 1.0
@@ -79,10 +83,10 @@ def _forward(previous: Array, links: Array, into: Array, emitted: Array, alpha: 
 
 @kernel
 def _backward(
-    previous: Array, links: Array, out_of: Array, emitted: Array, alpha: Array, beta: Array, pairs: Array
+    count: Array, previous: Array, links: Array, out_of: Array, emitted: Array, alpha: Array, beta: Array, pairs: Array
 ) -> None:
     """`beta` starts as each token's weight, so all that derives from it is weighted."""
-    labels = label_count(out_of)
+    labels = unwrap(count)
     for step in range(len(previous)):
         i = np.uintp(len(previous) - 1 - step)
         if previous[i] >= 0:
@@ -99,7 +103,7 @@ def _backward(
 
 @kernel
 def forward_backward(
-    layout: tuple[Array, Array, Array, Array],
+    layout: Layout,
     all_truth: Array,
     all_weights: Array,
     table: Array,
@@ -118,9 +122,9 @@ def forward_backward(
     `one_hot` is zero, for tokens with no truth. Afterwards `pair_sums` × `into` are the expected transition
     counts, and the result plus Σ weight × log(scales) is Σ weight × (log Z − the true labels' token scores).
     """
-    blocks, previous, links, slots = layout
+    count, blocks, previous, links, slots = layout
     alpha, beta, emitted, pairs = work
-    labels = label_count(into)
+    labels = unwrap(count)
     zero = load(one_hot, labels)
     loss, unflushed = 0.0, 0
     for block in range(len(blocks) - 1):
@@ -135,8 +139,8 @@ def forward_backward(
             store(beta, i, zero + weights[i])
         for i in range(len(truth)):
             store(emitted, i, exp(load(emitted, i)))
-        _forward(previous[begin:end], links[begin:end], into, emitted, alpha, scales[begin:end])
-        _backward(previous[begin:end], links[begin:end], out_of, emitted, alpha, beta, pairs)
+        _forward(count, previous[begin:end], links[begin:end], into, emitted, alpha, scales[begin:end])
+        _backward(count, previous[begin:end], links[begin:end], out_of, emitted, alpha, beta, pairs)
         # Marginal minus truth, token by token: subtracting two large float32 sums would lose the gradient.
         for i in range(len(truth)):
             store(alpha, i, load(alpha, i) * load(beta, i) - load(one_hot, truth[i]) * weights[i])
@@ -155,12 +159,10 @@ def forward_backward(
 
 
 @kernel
-def viterbi(
-    layout: tuple[Array, Array, Array, Array], table: Array, transitions: Array, best: Array, paths: Array
-) -> None:
+def viterbi(layout: Layout, table: Array, transitions: Array, best: Array, paths: Array) -> None:
     """Fill `paths`, which starts as -1, with the labels of the best sequences."""
-    blocks, all_previous, all_links, slots = layout
-    labels = label_count(transitions)
+    count, blocks, all_previous, all_links, slots = layout
+    labels = unwrap(count)
     for block in range(len(blocks) - 1):
         begin, end = blocks[block], blocks[block + 1]
         previous, links, path = all_previous[begin:end], all_links[begin:end], paths[begin:end]

@@ -32,13 +32,16 @@ class Evidence:
         neutral = np.ones((1, labels, labels))
         if table.ndim == 2:
             return cls(codes, _log(np.vstack([neutral[:, 0], table])), np.zeros_like(codes), neutral)
-        # All that does not depend on the next label goes into the token's score, where zeros are exact.
+        # All that does not depend on the neighbour goes into the token's score, where zeros are exact.
         peak = table.max(axis=2)
         factors = np.divide(table, peak[..., None], out=np.ones(table.shape), where=peak[..., None] > 0)
-        is_last = sentences.shifted(codes, 1, 0) == 0
+        at_end = sentences.shifted(codes, channel.side, 0) == 0
         scores = _log(np.vstack([neutral[:, 0], peak, table[:, :, 0]]))
-        links = sentences.shifted(codes, -1, 0)
-        return cls(codes + is_last * len(table), scores, links, np.vstack([neutral, factors]))
+        if channel.side == 1:
+            links = sentences.shifted(codes, -1, 0)
+        else:
+            links, factors = codes * ~at_end, factors.transpose(0, 2, 1)
+        return cls(codes + at_end * len(table), scores, links, np.vstack([neutral, factors]))
 
 
 class Lattice:
@@ -70,6 +73,7 @@ class Lattice:
             self.slots = np.vstack([self.slots, rows])
             self.links, self.factors = evidence.links[source] * applies, evidence.factors
             self.table[self.feature_rows :, :labels] = evidence.scores
+        self._layout = (simd.constant(labels), self.blocks, self.previous, self.links, self.slots)
         longest = int(np.diff(self.blocks).max(initial=0))
         sizes = (longest, longest, longest, len(self.factors) * labels)
         self._work = tuple(simd.rows(simd.zeros(size, labels)) for size in sizes)
@@ -87,12 +91,12 @@ class Lattice:
         into = (np.exp(transitions) * self.factors).astype(np.float32)
         pair_sums = np.zeros((len(into) * self.labels, self.labels))
         loss = kernels.forward_backward(
-            (self.blocks, self.previous, self.links, self.slots),
+            self._layout,
             truth,
             weights,
             simd.rows(self.table),
-            simd.rows(simd.padded(into), self.labels),
-            simd.rows(simd.padded(into.transpose(0, 2, 1)), self.labels),
+            simd.rows(simd.padded(into)),
+            simd.rows(simd.padded(into.transpose(0, 2, 1))),
             self._one_hot,
             self._work,
             self._scales,
@@ -115,9 +119,8 @@ class Lattice:
     def best_path(self, transitions: np.ndarray) -> np.ndarray:
         """The most likely labels in reading order."""
         path = np.full(len(self.order), -1, dtype=np.int32)
-        scores = simd.rows(simd.padded(transitions + _log(self.factors)), self.labels)
-        layout = (self.blocks, self.previous, self.links, self.slots)
-        kernels.viterbi(layout, simd.rows(self.table), scores, self._work[0], path)
+        scores = simd.rows(simd.padded(transitions + _log(self.factors)))
+        kernels.viterbi(self._layout, simd.rows(self.table), scores, self._work[0], path)
         labels = np.empty_like(path)
         labels[self.order] = path
         return labels

@@ -53,7 +53,7 @@ class CrfModel(nb.Model):
 
     def _lattice(self, samples: nb.Samples, channel: nb.Channel | None = None) -> Lattice:
         features = extract(samples, self.features, self.neighbours)
-        evidence = channel and Evidence.of(channel, samples.inputs)
+        evidence = Evidence.of(channel, samples.inputs) if channel else None
         lattice = Lattice(features, len(self.weights.classes), samples.offsets, evidence)
         lattice.set_weights(self.weights.dense(features)[0])
         return lattice
@@ -71,11 +71,11 @@ class CrfModel(nb.Model):
         confidence = np.empty(len(labels), dtype=np.float32)
         counts = np.zeros(table.shape)
         for elements, chunk in samples.chunks():
-            lattice = self._lattice(chunk, nb.Channel(channel.codes[elements], table))
+            lattice = self._lattice(chunk, nb.Channel(channel.codes[elements], table, channel.side))
             labels[elements] = path = lattice.best_path(self.weights.transitions)
             marginals, pairs = lattice.marginals(self.weights.transitions)
             confidence[elements] = marginals[np.arange(len(path)), path]
-            counts += pairs[1:]
-            last = chunk.offsets[1:][chunk.inputs.lengths > 0] - 1
-            np.add.at(counts[:, :, 0], channel.codes[elements][last], marginals[last])
+            counts += pairs[1:] if channel.side == 1 else pairs[1:].transpose(0, 2, 1)
+            at_end = chunk.inputs.shifted(np.zeros(len(path), dtype=bool), channel.side, True)
+            np.add.at(counts[:, :, 0], channel.codes[elements][at_end], marginals[at_end])
         return nb.Inference(labels, confidence, counts)

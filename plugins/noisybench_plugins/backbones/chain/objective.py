@@ -27,7 +27,7 @@ def _lay_out(
     tokens = np.concatenate([np.arange(len(sentence)), np.flatnonzero(uncertain[sentence])])
     observed = np.arange(len(tokens)) >= len(sentence)
     offsets = np.concatenate([samples.offsets, len(sentence) + np.cumsum(lengths[uncertain])])
-    evidence = channel and Evidence.of(channel, samples.inputs)
+    evidence = Evidence.of(channel, samples.inputs) if channel else None
     lattice = Lattice(features, classes, offsets, evidence, tokens, observed)
     source = tokens[lattice.order]
     truth = np.where(uncertain[sentence], np.int32(classes), samples.labels)[source]

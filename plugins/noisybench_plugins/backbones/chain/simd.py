@@ -7,7 +7,6 @@ dtype, so kernels compile once for each number of labels, to whatever vectors th
 import math
 import operator
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -39,21 +38,25 @@ def padded(values: np.ndarray) -> np.ndarray:
     return array
 
 
-def rows(array: np.ndarray, labels: int = 1) -> np.ndarray:
-    """The view of such an array that kernels take. `labels` is what `label_count` will say of it."""
-    return array.view(_row_dtype(labels, array.shape[1]))[:, 0]
+def rows(array: np.ndarray) -> np.ndarray:
+    """The view of such an array that kernels take.
+
+    Rows are byte strings, not records: numba names a record type by a counter, so kernels that two processes
+    had cached for different widths could share a symbol.
+    """
+    return array.view(f"S{4 * array.shape[1]}")[:, 0]
 
 
-@cache
-def _row_dtype(labels: int, width: int) -> np.dtype:
-    return np.dtype({"names": ["lanes"], "formats": [(np.float32, (labels,))], "itemsize": 4 * width})
+def constant(count: int) -> np.ndarray:
+    """A number for a kernel's `unwrap`. It is part of the type, so the compiler unrolls loops over it."""
+    return np.empty(0, dtype=f"S{count}")
 
 
-@intrinsic
-def label_count(_: Any, array: Any) -> Any:
-    """A constant to the compiler, which unrolls the loops over labels."""
-    count = array.dtype.typeof("lanes").nitems
-    return types.intp(array), lambda context, *_: context.get_constant(types.intp, count)
+def _unwrap(_: Any, number: Any) -> Any:
+    return types.intp(number), lambda context, *_: context.get_constant(types.intp, number.dtype.count)
+
+
+unwrap: Any = intrinsic(_unwrap)
 
 
 class Row(types.Type):
@@ -99,7 +102,13 @@ def _operation(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any
 
 
 def _row_of(array: Any) -> Row:
-    return Row(array.dtype.size // 4)
+    return Row(array.dtype.count // 4)
+
+
+def _address(builder: Any, array: Any, index: Any) -> Any:
+    """Counted in floats, since LLVM rounds a vector's own size up to a power of two."""
+    floats = builder.bitcast(array, ir.FloatType().as_pointer())
+    return builder.bitcast(builder.gep(floats, [builder.mul(index, index.type(array.type.pointee.count))]), array.type)
 
 
 def _repeat(builder: Any, scalar: Any, vector: Any) -> Any:
@@ -120,17 +129,17 @@ def _reduce(builder: Any, name: str, *arguments: Any) -> Any:
 
 @_operation(_row_of)
 def load(builder: Any, array: Any, index: Any) -> Any:
-    return builder.load(builder.gep(array, [index]), align=4)
+    return builder.load(_address(builder, array, index), align=4)
 
 
 @_operation(lambda _: types.none)
 def store(builder: Any, array: Any, index: Any, row: Any) -> None:
-    builder.store(row, builder.gep(array, [index]), align=4)
+    builder.store(row, _address(builder, array, index), align=4)
 
 
 @_operation(lambda _: types.float32)
 def lane(builder: Any, array: Any, index: Any, label: Any) -> Any:
-    row = builder.bitcast(builder.gep(array, [index]), ir.FloatType().as_pointer())
+    row = builder.bitcast(_address(builder, array, index), ir.FloatType().as_pointer())
     return builder.load(builder.gep(row, [label]))
 
 
@@ -153,20 +162,20 @@ def maximum(builder: Any, a: Any, b: Any) -> Any:
 def exp(builder: Any, row: Any) -> Any:
     """For values up to 0: 2**n through the exponent bits, times a Taylor series for the remainder."""
 
-    def constant(value: float, kind: Any = row.type) -> Any:
+    def filled(value: float, kind: Any = row.type) -> Any:
         return ir.Constant(kind, [value] * kind.count)
 
     integers = ir.VectorType(INT, row.type.count)
-    x = _larger(builder, row, constant(EXP_FLOOR))
-    n = builder.fptosi(builder.fsub(builder.fmul(x, constant(1 / math.log(2))), constant(0.5)), integers)
-    rest = builder.fsub(x, builder.fmul(builder.sitofp(n, row.type), constant(math.log(2)), flags=FLAGS), flags=FLAGS)
-    series = constant(1 / math.factorial(6))
+    x = _larger(builder, row, filled(EXP_FLOOR))
+    n = builder.fptosi(builder.fsub(builder.fmul(x, filled(1 / math.log(2))), filled(0.5)), integers)
+    rest = builder.fsub(x, builder.fmul(builder.sitofp(n, row.type), filled(math.log(2)), flags=FLAGS), flags=FLAGS)
+    series = filled(1 / math.factorial(6))
     for power in reversed(range(6)):
         product = builder.fmul(series, rest, flags=("contract",))
-        series = builder.fadd(product, constant(1 / math.factorial(power)), flags=("contract",))
-    bits = builder.add(builder.bitcast(series, integers), builder.shl(n, constant(23, integers)))
-    above_floor = builder.fcmp_ordered(">", row, constant(EXP_FLOOR))
-    return builder.select(above_floor, builder.bitcast(bits, row.type), constant(0.0))
+        series = builder.fadd(product, filled(1 / math.factorial(power)), flags=("contract",))
+    bits = builder.add(builder.bitcast(series, integers), builder.shl(n, filled(23, integers)))
+    above_floor = builder.fcmp_ordered(">", row, filled(EXP_FLOOR))
+    return builder.select(above_floor, builder.bitcast(bits, row.type), filled(0.0))
 
 
 def _define(symbol: Callable[..., Any], instruction: str) -> None:

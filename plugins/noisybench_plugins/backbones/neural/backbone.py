@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
     from noisybench_plugins.backbones.neural.data import Example
 
+MIN_SIDE = 8
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -61,6 +63,10 @@ class TorchBackbone(nb.Backbone, ABC):
     def longest_side(self) -> int:
         return self.parameters()["size"]
 
+    def side(self, longest: int) -> int:
+        """A classifier's input size, given the longest side among its training images."""
+        return max(MIN_SIDE, min(self.longest_side, longest))
+
     @abstractmethod
     def network(self, shape: Shape, pretrained: bool) -> nn.Module:
         """A new network. Unless `pretrained`, its weights are about to be overwritten."""
@@ -68,11 +74,11 @@ class TorchBackbone(nb.Backbone, ABC):
     @abstractmethod
     def recipe(self, samples: int, finetuning: bool) -> Recipe: ...
 
-    def corrector_body(self, shape: Shape, neighbours: int | None) -> nn.Module:
+    def corrector_body(self, shape: Shape, neighbours: int | None, pretrained: bool) -> nn.Module:
         """The network that reads a corrector's relevant subset."""
-        return self.network(shape, pretrained=False)
+        return self.network(shape, pretrained)
 
-    def corrector_recipe(self, neighbours: int | None) -> Recipe:
+    def corrector_recipe(self, subset: nb.RelevantSubset) -> Recipe:
         return self.recipe(0, finetuning=True)
 
     def initialise(self, module: nn.Module, samples: nb.Samples) -> None:
@@ -88,6 +94,8 @@ class TorchBackbone(nb.Backbone, ABC):
 
         if subset.features:
             raise nb.Unsupported("an image's features are all or none")
+        if (subset.neighbours or 0) < 0:
+            raise nb.UsageError("a corrector's neighbours cannot be negative")
         return Corrector(self, subset)
 
     def fit(self, samples: nb.Samples, training: nb.Training) -> nb.Model:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import nn
 
@@ -56,17 +55,20 @@ class Corrector(TorchBackbone):
     def longest_side(self) -> int:
         return self.base.longest_side
 
+    def side(self, longest: int) -> int:
+        return self.base.side(longest)
+
     def network(self, shape: Shape, pretrained: bool) -> nn.Module:
         images = self.subset.features != 0
         neighbours = self.subset.neighbours != 0 and self.base.works_on("segmentation")
         channels = shape.channels * images + shape.classes * neighbours
         seen = Shape(channels, shape.classes, shape.side)
-        body = self.base.corrector_body(seen, self.subset.neighbours or None) if channels else None
+        body = self.base.corrector_body(seen, self.subset.neighbours, pretrained) if channels else None
         f = self.base.network(shape, pretrained=False) if self.subset.joint else None
         return CorrectorNetwork(body, shape.classes, images, neighbours, f)
 
     def recipe(self, samples: int, finetuning: bool) -> Recipe:
-        return self.base.corrector_recipe(self.subset.neighbours or None)
+        return self.base.corrector_recipe(self.subset)
 
     def initialise(self, module: nn.Module, samples: nb.Samples) -> None:
         if self.subset.joint:
@@ -87,5 +89,5 @@ class Corrector(TorchBackbone):
         predictions = (grid for _, chunk in chunks for grid in grids(chunk, samples.context.probabilities(chunk)))
         for example, grid in zip(examples, predictions, strict=True):
             size = example.image.shape[:2] if samples.task == nb.SEGMENTATION else (1, 1)
-            example.context = resize(grid, size).astype(np.float32)
+            example.context = resize(grid, size)
         return examples

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -58,22 +59,19 @@ def grids(samples: nb.Samples, flat: np.ndarray) -> list[np.ndarray]:
     return [part.reshape(*image.shape[:2], *flat.shape[1:]) for part, image in parts]
 
 
-def stack(arrays: Sequence[np.ndarray], fill: int = 0) -> torch.Tensor:
-    """One tensor on the device. Smaller arrays are padded below and to the right."""
+def stack(arrays: Sequence[np.ndarray], **padding: Any) -> torch.Tensor:
+    """One tensor on the device. Smaller arrays are padded below and to the right, by `np.pad`."""
     shapes = {array.shape for array in arrays}
-    if len(shapes) == 1:
-        batch = np.array(arrays)
-    else:
-        batch = np.full((len(arrays), *np.max(list(shapes), axis=0)), fill, dtype=arrays[0].dtype)
-        for target, array in zip(batch, arrays, strict=True):
-            target[: array.shape[0], : array.shape[1]] = array
-    return torch.from_numpy(batch).to(device())
+    if len(shapes) > 1:
+        full = np.max(list(shapes), axis=0)
+        arrays = [np.pad(array, [(0, gap) for gap in full - array.shape], **padding) for array in arrays]
+    return torch.from_numpy(np.array(arrays)).to(device())
 
 
 def collate(examples: Sequence[Example]) -> list[torch.Tensor]:
-    """A network's arguments, channels last in memory."""
+    """A network's arguments, channels last in memory. Blank padding would skew the batch norms, so it mirrors."""
     parts = [[example.image for example in examples], [e.context for e in examples if e.context is not None]]
-    return [stack(part).permute(0, 3, 1, 2).float() for part in parts if part]
+    return [stack(part, mode="symmetric").permute(0, 3, 1, 2).float() for part in parts if part]
 
 
 def _draws(weights: np.ndarray, batch: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -119,4 +117,4 @@ def batches(
         if recipe.augment:
             gains = np.exp(rng.uniform(-BRIGHTNESS, BRIGHTNESS, (len(indices), 1, 1, 1)))
             arguments[0] *= torch.tensor(gains, dtype=torch.float32, device=device())
-        yield arguments, stack(wanted, nb.IGNORE).long()
+        yield arguments, stack(wanted, constant_values=nb.IGNORE).long()

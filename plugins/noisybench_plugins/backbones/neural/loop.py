@@ -13,7 +13,6 @@ from noisybench_plugins.backbones.neural.data import batches
 from noisybench_plugins.backbones.neural.device import device, one_thread
 from noisybench_plugins.backbones.neural.model import Standardised, TorchModel
 
-MIN_SIDE = 8
 OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
     "adamw": partial(torch.optim.AdamW, weight_decay=0.05),
     "adam": torch.optim.Adam,
@@ -52,7 +51,7 @@ def train(backbone: TorchBackbone, samples: nb.Samples, training: nb.Training) -
     if start is not None and not isinstance(start, TorchModel):
         raise nb.Unsupported(f"{backbone.name} cannot continue from a {type(start).__name__}")
     images = samples.inputs.arrays
-    side = max(MIN_SIDE, min(backbone.longest_side, max(max(image.shape[:2]) for image in images)))
+    side = backbone.side(max(max(image.shape[:2]) for image in images))
     shape = Shape(images[0].shape[2], len(samples.classes), start.shape.side if start else side)
     recipe = backbone.recipe(len(samples), finetuning=start is not None)
     targets = training.channel.codes if training.channel else samples.labels

@@ -31,6 +31,18 @@ class Encoder(nn.Module):
         return [x := level(x) for level in self.levels]
 
 
+class ChannelsFirst(nn.Module):
+    """A timm encoder whose feature maps are (batch, channels, height, width), as some transformers' are not."""
+
+    def __init__(self, encoder: nn.Module) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, images: torch.Tensor) -> list[torch.Tensor]:
+        last = str(getattr(self.encoder, "output_fmt", "")).endswith("NHWC")
+        return [each.permute(0, 3, 1, 2) if last else each for each in self.encoder(images)]
+
+
 class UNet(nn.Module):
     """`encoder` gives feature maps with `skips` channels, finest first, the first at `stride`.
 

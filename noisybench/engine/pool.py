@@ -1,0 +1,90 @@
+"""Running jobs in local worker processes. No socket is opened."""
+
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+
+import loky
+import psutil
+
+from noisybench.engine.store import Record
+from noisybench.engine.worker import Job, compute
+
+MEMORY_PER_WORKER = 3 * 2**30
+WORKER_ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    # glibc otherwise hands each training step's large tensors back to the system, and faults them in again.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    # Python's fault handler would print a stack for every worker that we stop.
+    "PYTHONFAULTHANDLER": "",
+}
+
+
+def default_jobs() -> int:
+    return max(
+        1, min(loky.cpu_count(only_physical_cores=False), psutil.virtual_memory().available // MEMORY_PER_WORKER)
+    )
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the run, keep plugins' prints out of its results, and end when it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)
+
+    def watch() -> None:
+        while psutil.Process().ppid() == parent and psutil.pid_exists(parent):
+            time.sleep(0.3)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _worker() -> loky.ProcessPoolExecutor:
+    return loky.ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),), env=WORKER_ENVIRONMENT)
+
+
+def run_locally(jobs: Sequence[Job], workers: int) -> Generator[tuple[int, Record]]:
+    """Yield (the job's index, its record) as they finish.
+
+    Each worker has an executor of its own, so one that dies takes only its own cell along. That cell gets a
+    second try.
+    """
+    waiting, retried = deque(range(len(jobs))), set()
+    idle = [_worker() for _ in range(min(workers, len(jobs)))]
+    running: dict[Future, tuple[int, loky.ProcessPoolExecutor]] = {}
+    try:
+        while waiting or running:
+            while waiting and idle:
+                index = waiting.popleft()
+                running[_submit(idle[-1], jobs[index])] = index, idle[-1]
+                idle.pop()
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                index, worker = running.pop(future)
+                died = isinstance(future.exception(), BrokenExecutor)
+                idle.append(_worker() if died else worker)
+                if died and index not in retried:
+                    retried.add(index)
+                    waiting.append(index)
+                else:
+                    yield (
+                        index,
+                        jobs[index].failed("its worker died twice: out of memory?") if died else future.result(),
+                    )
+    finally:
+        for worker in (*idle, *(worker for _, worker in running.values())):
+            worker.shutdown(kill_workers=True)
+
+
+def _submit(worker: loky.ProcessPoolExecutor, job: Job) -> Future:
+    """A worker that died while idle fails like one that died at work."""
+    try:
+        return worker.submit(compute, job)
+    except BrokenExecutor as error:
+        future: Future = Future()
+        future.set_exception(error)
+        return future

@@ -1,0 +1,114 @@
+"""Computing one cell, in whichever process or on whichever machine it lands."""
+
+from __future__ import annotations
+
+import pickle
+import platform
+import sys
+import time
+import traceback
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from noisybench.engine import protocol
+from noisybench.engine.cells import Cell
+from noisybench.engine.fit_cache import FitCache
+from noisybench.engine.store import Record
+from noisybench.engine.trainer import Trainer
+from noisybench.errors import Unsupported, UsageError
+from noisybench.kinds import Method
+from noisybench.registry import import_file
+
+LIBRARIES = ("noisybench", "numpy", "numba", "scipy", "cleanlab", "sklearn-crfsuite", "timm")
+DIGITS = 6
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """An example sheet to draw once the cell is done, from the predictions of these methods."""
+
+    path: Path
+    methods: dict[str, Method | None]
+
+
+@dataclass(frozen=True)
+class Job:
+    """`payload` is the pickled cell and sheet, which can be opened only after the plugin `files` are imported.
+
+    It comes from the run that started this worker. Nothing on disk is ever unpickled.
+    """
+
+    payload: bytes
+    files: tuple[Path, ...]
+    cache: FitCache
+    blank: Record
+
+    @classmethod
+    def of(cls, cell: Cell, files: tuple[Path, ...], cache: FitCache, sheet: Sheet | None = None) -> Job:
+        place = cell.place
+        names = (cell.suite, cell.profile, place.row, place.backbone, place.method, cell.seed)
+        return cls(
+            pickle.dumps((cell, sheet)), files, cache, Record(*names, "failed", fingerprints=cell.fingerprints())
+        )
+
+    def failed(self, note: str) -> Record:
+        return replace(self.blank, note=note)
+
+
+@cache
+def _machine() -> dict[str, str]:
+    from cpuinfo import get_cpu_info
+
+    hardware = f"{get_cpu_info().get('brand_raw', '')} ({platform.machine()})".strip()
+    return {"hardware": hardware, "python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
+
+
+_imported: dict[Path, object] = {}
+
+
+def _import_plugins(files: tuple[Path, ...]) -> None:
+    """A cluster's worker outlives a run, so the helpers of an earlier run's plugins are dropped."""
+    if set(files) == set(_imported):
+        return
+    for folder in {file.parent for file in _imported}:
+        sys.path.remove(str(folder))
+        for name, module in list(sys.modules.items()):
+            if Path(getattr(module, "__file__", None) or "").is_relative_to(folder):
+                del sys.modules[name]
+    _imported.clear()
+    _imported.update({file: import_file(file) for file in files})
+
+
+def compute(job: Job) -> Record:
+    """Bad input is raised, since it would fail every cell alike. Any other error becomes a failed record."""
+    try:
+        _import_plugins(job.files)
+        cell, sheet = pickle.loads(job.payload)
+        if cell.fingerprints() != job.blank.fingerprints:
+            return job.failed("this worker's code is not the code that the run started with")
+        return replace(job.blank, **_outcome(cell, sheet, job.cache))
+    except UsageError:
+        raise
+    except Unsupported as reason:
+        return replace(job.blank, status="n/a", note=str(reason))
+    except (Exception, SystemExit):
+        return job.failed(traceback.format_exc())
+
+
+def _outcome(cell: Cell, sheet: Sheet | None, cache: FitCache) -> dict[str, Any]:
+    environment = _machine() | cell.backbone.environment()
+    drawn = protocol.draw(cell.setting, cell.seed)
+    trainer = Trainer(cell.backbone, cell.seed, cache)
+    began = time.process_time()
+    model = protocol.fit(cell.method, drawn, trainer)
+    seconds = time.process_time() - began + sum(trainer.reused.values())
+    scores = {name: round(float(value), DIGITS) for name, value in protocol.score(model, drawn).items()}
+    if sheet:
+        from noisybench.report.examples import draw_sheet
+
+        models = {name: protocol.fit(method, drawn, trainer) for name, method in sheet.methods.items()}
+        draw_sheet(sheet.path, drawn.noisy, drawn.truth, models)
+    return {"status": "ok", "scores": scores, "seconds": round(seconds, 2), "environment": environment}

@@ -1,0 +1,6 @@
+def publish(folder):
+    pass
+
+
+def main_table(store):
+    return ""

@@ -1,0 +1,69 @@
+"""Any timm model, pretrained, as a U-Net's encoder or as a classifier: `timm:resnet18.a1_in1k`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import noisybench as nb
+from noisybench_plugins.backbones.neural.backbone import Recipe, Shape, TorchBackbone, one_cycle
+from noisybench_plugins.backbones.unet import Unet
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+def _create(model: str, channels: int, pretrained: bool, **options: Any) -> Any:
+    import timm
+
+    if not timm.is_model(model):
+        raise nb.unknown("timm model", model, timm.list_models())
+    return timm.create_model(model, pretrained=pretrained, in_chans=channels, **options)
+
+
+@dataclass(frozen=True)
+class _Encoder:
+    model: str = "resnet18.a1_in1k"
+    pretrained: bool = True
+
+
+@dataclass(frozen=True)
+class TimmUnet(Unet, _Encoder):
+    """A U-Net on a timm encoder. `widths` are the decoder's, and those of its corrector, a plain U-Net."""
+
+    name = "timm"
+    widths: tuple[int, ...] = (16, 32, 48, 64)
+    rate: float = 2e-3
+
+    def network(self, shape: Shape, pretrained: bool) -> nn.Module:
+        from noisybench_plugins.backbones.neural.unet import ChannelsFirst, UNet
+
+        encoder = _create(self.model, shape.channels, pretrained and self.pretrained, features_only=True)
+        skips, stride = encoder.feature_info.channels(), encoder.feature_info.reduction()[0]
+        widths = [self.widths[min(level, len(self.widths) - 1)] for level in range(len(skips) - 1)]
+        return UNet(ChannelsFirst(encoder), skips, stride, widths, [1] * len(widths), shape.classes)
+
+
+@dataclass(frozen=True)
+class TimmClassifier(TorchBackbone, _Encoder):
+    """A timm classifier. Images are resized to `size` × `size`, upward too."""
+
+    name = "timm"
+    tasks = ("classification",)
+    steps: int = 500
+    batch: int = 32
+    rate: float = 1e-3
+    size: int = 64
+
+    def side(self, longest: int) -> int:
+        return self.size
+
+    def network(self, shape: Shape, pretrained: bool) -> nn.Module:
+        from noisybench_plugins.backbones.neural.cnn import Classifier
+
+        body = _create(self.model, shape.channels, pretrained and self.pretrained, num_classes=0)
+        return Classifier(body, body.head_hidden_size, shape.classes)
+
+    def recipe(self, samples: int, finetuning: bool) -> Recipe:
+        share = 3 if finetuning else 1
+        return Recipe(one_cycle(self.rate / share, -(-self.steps // share)), self.batch)

@@ -1,0 +1,15 @@
+from dataclasses import dataclass
+
+import noisybench as nb
+from noisybench_plugins.methods.ecn import fit_ecn
+
+
+@dataclass(frozen=True)
+class EcnFull(nb.Method):
+    """ECN whose corrector sees both the input and f's predictions around the element."""
+
+    name = "ecn-full"
+    neighbours: int | None = None
+
+    def fit(self, problem: nb.Problem) -> nb.Model:
+        return fit_ecn(problem, nb.RelevantSubset(neighbours=self.neighbours))

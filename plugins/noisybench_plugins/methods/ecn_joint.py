@@ -1,0 +1,14 @@
+from dataclasses import dataclass
+
+import noisybench as nb
+from noisybench_plugins.methods.ecn import fit_ecn
+
+
+@dataclass(frozen=True)
+class EcnJoint(nb.Method):
+    """ecn-full, with f trained further along with its corrector (the paper's section 3.2)."""
+
+    name = "ecn-joint"
+
+    def fit(self, problem: nb.Problem) -> nb.Model:
+        return fit_ecn(problem, nb.RelevantSubset(joint=True))

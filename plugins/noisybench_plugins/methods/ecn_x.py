@@ -1,0 +1,18 @@
+from dataclasses import dataclass
+
+import noisybench as nb
+from noisybench_plugins.methods.ecn import fit_ecn
+
+
+@dataclass(frozen=True)
+class EcnX(nb.Method):
+    """ECN whose corrector sees the input, and f's prediction for the element alone.
+
+    The paper's image corrector is fed random numbers in place of all predictions.
+    """
+
+    name = "ecn-x"
+    features: int | None = None
+
+    def fit(self, problem: nb.Problem) -> nb.Model:
+        return fit_ecn(problem, nb.RelevantSubset(features=self.features, neighbours=0))
