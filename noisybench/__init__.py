@@ -1,17 +1,20 @@
 """A benchmark suite for learning from noisy structured labels. This module is the public API."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from noisybench.digest import digest
 from noisybench.download import Download, data_folders
 from noisybench.engine.source import source_fingerprint
 from noisybench.errors import DataMissing, Unsupported, UsageError, unknown
+from noisybench.formats.output import replacing
 from noisybench.formats.pixels import open_image
+from noisybench.formats.source import ReadOptions
 from noisybench.hookspecs import hookimpl
 from noisybench.inputs import Images, Sentences, Vocabulary
 from noisybench.kinds import Backbone, Corpus, Corruption, Dataset, Loss, Method, Problem, RelevantSubset, Training
 from noisybench.model import Channel, Inference, Model, Relabelled, State
+from noisybench.review import DEFAULT_METHOD
 from noisybench.samples import IGNORE, Samples, concat
 from noisybench.storage import atomic, cache_folder
 from noisybench.tasks import CLASSIFICATION, SEGMENTATION, TAGGING
@@ -19,17 +22,40 @@ from noisybench.tasks.base import Neighbourhood, confusion
 from noisybench.tasks.segmentation import masks_of
 from noisybench.tasks.tagging import Spans, bio_classes, entity_types
 
-# The commands load on first use, so that importing a plugin stays quick.
-_COMMANDS = {
-    "run": "run",
-    "leaderboard": "leaderboard",
-    "results": "results",
-    "list_plugins": "catalogue",
-    "data": "catalogue",
-}
+if TYPE_CHECKING:
+    from noisybench.commands.cache import cache
+    from noisybench.commands.catalogue import data, list_plugins
+    from noisybench.commands.check import check
+    from noisybench.commands.compare import compare
+    from noisybench.commands.correct import correct
+    from noisybench.commands.corrupt import corrupt
+    from noisybench.commands.diff import diff
+    from noisybench.commands.leaderboard import leaderboard
+    from noisybench.commands.results import results
+    from noisybench.commands.run import run
+    from noisybench.commands.score import score
+    from noisybench.commands.verify import verify
+    from noisybench.formats.reading import read
+
+# These load on first use, so that importing a plugin stays quick.
+_COMMANDS = (
+    "cache",
+    "check",
+    "compare",
+    "correct",
+    "corrupt",
+    "diff",
+    "leaderboard",
+    "results",
+    "run",
+    "score",
+    "verify",
+)
+_HOMES = {name: f"commands.{name}" for name in _COMMANDS}
+_HOMES |= {"data": "commands.catalogue", "list_plugins": "commands.catalogue", "read": "formats.reading"}
 
 
 def __getattr__(name: str) -> Any:
-    if name in _COMMANDS:
-        return getattr(import_module(f"noisybench.commands.{_COMMANDS[name]}"), name)
+    if name in _HOMES:
+        return getattr(import_module(f"noisybench.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'noisybench' has no attribute '{name}'")

@@ -21,7 +21,7 @@ from noisybench.errors import UsageError, unknown
 from noisybench.kinds import Backbone, Corruption, Dataset, Method, Plugin
 
 P = TypeVar("P", bound=Plugin)
-KINDS: dict[type, str] = {Dataset: "dataset", Corruption: "corruption", Backbone: "backbone", Method: "method"}
+KINDS: dict[type[Plugin], str] = {Dataset: "dataset", Corruption: "corruption", Backbone: "backbone", Method: "method"}
 log = logging.getLogger("noisybench")
 
 
@@ -99,7 +99,10 @@ class Registry:
         points = entry_points(group="noisybench")
         for point in sorted(points, key=lambda p: (p.dist is None or p.dist.name != "noisybench", p.value)):
             try:
-                self._manager.register(point.load(), name=point.value)
+                module = point.load()
+                # A file that is also installed stands in for its installed self.
+                if Path(getattr(module, "__file__", None) or "").resolve() not in self.files:
+                    self._manager.register(module, name=point.value)
             except Exception as error:
                 log.warning("plugin %s failed to load: %s: %s", point.value, type(error).__name__, error)
         for file in self.files:

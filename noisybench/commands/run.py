@@ -120,7 +120,7 @@ def _grids(suites: dict[str, Suite], named: Sequence[str], registry: Registry, b
         registry.get(Backbone, parse_spec(backbone)[0].partition(":")[0])
     grids = {}
     for name, suite in suites.items():
-        usable = registry.all(Backbone, dataset_of(suite, registry).tasks[0])
+        usable = registry.all(Backbone, dataset_of(suite, registry)[1].name) if backbone else []
         if not backbone or name in named or parse_spec(backbone)[0].partition(":")[0] in [b.name for b in usable]:
             grids[name] = Grid(suite, registry, backbone)
     return grids

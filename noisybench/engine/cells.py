@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -10,11 +11,11 @@ from typing import Any
 from noisybench.digest import digest
 from noisybench.engine.protocol import Setting
 from noisybench.engine.source import source_fingerprint
-from noisybench.engine.suite import CLEAN, Curve, Suite, Sweep
+from noisybench.engine.suite import CLEAN, STANDARD, Curve, Suite, Sweep
 from noisybench.errors import UsageError, unknown
 from noisybench.kinds import Backbone, Corruption, Dataset, Method, Plugin
 from noisybench.registry import Registry, configure, extend_spec, parse_spec
-from noisybench.tasks import TASKS
+from noisybench.tasks import TASKS, Task
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,15 @@ class Cell:
     profile: str
     place: Place
     seed: int
+    task: Task
     setting: Setting
     backbone: Backbone
     method: Method | None
+
+    @property
+    def key(self) -> tuple[str, str, str, int]:
+        """That of its record."""
+        return self.place.row, self.place.backbone, self.place.method, self.seed
 
     def __str__(self) -> str:
         return f"{self.suite} {self.place.row} {self.place.method} seed {self.seed}"
@@ -46,11 +53,10 @@ class Cell:
         setting = self.setting
         plugins = [setting.corruption, self.backbone, self.method]
         parameters = [plugin and [type(plugin).__qualname__, repr(plugin.parameters())] for plugin in plugins]
-        task = TASKS[setting.dataset.tasks[0]]
         return {
             "data": setting.data,
             "parameters": digest(parameters, asdict(setting.split), setting.layer),
-            "code": source_fingerprint(Setting, type(task), *(type(plugin) for plugin in plugins if plugin)),
+            "code": source_fingerprint(Setting, type(self.task), *(type(plugin) for plugin in plugins if plugin)),
         }
 
 
@@ -61,12 +67,14 @@ def data_fingerprint(dataset: Dataset) -> str:
     return dataset.checksum or dataset.fingerprint()
 
 
-def dataset_of(suite: Suite, registry: Registry) -> Dataset:
-    """A suite's `[files]` table holds further parameters of its dataset."""
+def dataset_of(suite: Suite, registry: Registry) -> tuple[Dataset, Task]:
+    """A suite's `[files]` table holds further parameters of its dataset. One that names no task is asked for it."""
     dataset = configure(registry.get(Dataset, suite.dataset), suite.files)
-    if len(dataset.tasks) != 1 or dataset.tasks[0] not in TASKS:
-        raise UsageError(f"the dataset {dataset.name} must name one of {', '.join(TASKS)} in `tasks`")
-    return dataset
+    if not dataset.tasks:
+        return dataset, dataset.load().partitions["train"].task
+    if dataset.tasks[0] not in TASKS:
+        raise unknown("task", dataset.tasks[0], TASKS)
+    return dataset, TASKS[dataset.tasks[0]]
 
 
 class Grid:
@@ -74,8 +82,7 @@ class Grid:
 
     def __init__(self, suite: Suite, registry: Registry, backbone: str | None = None) -> None:
         self.suite, self.registry = suite, registry
-        self.dataset = dataset_of(suite, registry)
-        self.task = TASKS[self.dataset.tasks[0]]
+        self.dataset, self.task = dataset_of(suite, registry)
         self.own_backbone = suite.backbone or registry.all(Backbone, self.task.name)[0].name
         self.backbone = backbone or self.own_backbone
         self._plugins: dict[tuple[type, str], Any] = {}
@@ -104,7 +111,7 @@ class Grid:
     def _cell(self, place: Place, seed: int, data: str) -> Cell:
         setting = replace(self._setting(place.row), data=data)
         backbone, method = self._plugin(Backbone, place.backbone), self.method(place.method)
-        return Cell(self.suite.name, self.suite.profile, place, seed, setting, backbone, method)
+        return Cell(self.suite.name, self.suite.profile, place, seed, self.task, setting, backbone, method)
 
     def _pinned(self, row: str) -> list[str] | None:
         pinned = self.suite.row(row)[0].methods or self.suite.methods
@@ -170,21 +177,30 @@ class Grid:
         }
         return suite.model_dump(include={"profile", "title", "description", "notes", "seeds", "columns", "table1"}) | {
             "suite": suite.name,
-            "command": suite.name if suite.name in self.registry.suites else f"{suite.name}.toml",
+            "command": self._command(),
             "dataset": self.dataset.name,
+            "task": self.task.name,
             "backbone": self.backbone,
-            "own_backbone": self.backbone == self.own_backbone,
             "metrics": list(dict.fromkeys([metric, *self.task.metrics])),
             "example": bool(suite.example) and self.dataset.generated,
             "rows": [{"name": name, **row} for name, row in rows.items()],
             "sweeps": [{"name": name, **sweep} for name, sweep in sweeps.items()],
         }
 
+    def _command(self) -> str:
+        name, profile = self.suite.name, self.suite.profile
+        words = ["noisybench", "run", name if name in self.registry.suites else f"{name}.toml"]
+        words += ["--profile", profile] * (profile != STANDARD)
+        return shlex.join(words + ["--backbone", self.backbone] * (self.backbone != self.own_backbone))
+
     def _line(self, sweep: Sweep, curve: Curve) -> dict[str, Any]:
         points = list(self._points(sweep, curve))
         if not points:
             raise UsageError(f"suite {self.suite.name}: the sweep '{sweep.title}' has no values")
+        if sweep.finding == "collapse" and not self.suite.row(points[0][1].row)[1].classes:
+            raise UsageError(f"suite {self.suite.name}: to find a collapse, a row needs split.classes")
         return {
             "label": curve.label or curve.method.partition("[")[0],
+            "classes": self.suite.row(points[0][1].row)[1].classes,
             "points": [[value, place.row, place.backbone, place.method] for value, place in points],
         }

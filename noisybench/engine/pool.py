@@ -20,8 +20,8 @@ WORKER_ENVIRONMENT = {
     # glibc otherwise hands each training step's large tensors back to the system, and faults them in again.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
-    # Python's fault handler would print a stack for every worker that we stop.
-    "PYTHONFAULTHANDLER": "",
+    # loky would take a loaded dataset for a leak, and restart the worker.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
 }
 
 

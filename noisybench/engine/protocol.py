@@ -24,7 +24,7 @@ class Split:
     """Sizes, and the partitions that the sets come from. The noisy set comes from "train".
 
     None means all that is left. A gold set larger than its room takes samples from the noisy set, unless
-    it may `overlap` it. With `folds`, the test set is one fold of gold's partition, chosen by the seed.
+    it may `overlap` it. With `folds`, the test set is one fold of its partition, chosen by the seed.
     `distinct` drops every copy of a test input from training. `classes` keeps only the first so many.
     """
 
@@ -68,6 +68,10 @@ def load(dataset: Dataset, data: str, classes: int | None = None) -> Corpus:
             f"the content of {dataset.locate()} is not {dataset.name}'s: "
             f"its fingerprint is {corpus.fingerprint}, not {dataset.checksum}"
         )
+    # The corpus serves many cells, so a method that wrote to an image would change the others' scores.
+    for part in corpus.partitions.values():
+        for image in getattr(part.inputs, "arrays", ()):
+            image.flags.writeable = False
     if classes is None:
         return corpus
     if corpus.layers:
@@ -99,7 +103,7 @@ def _corrupted_labels(setting: Setting, seed: int) -> np.ndarray:
 
 def _choose(corpus: Corpus, split: Split, seed: int) -> list[tuple[str, np.ndarray]]:
     """The noisy, gold and test sets, as a partition's name and indices into it."""
-    names = ("train", split.gold_from, split.gold_from if split.folds else split.test_from)
+    names = ("train", split.gold_from, split.test_from)
     for name in set(names) - set(corpus.partitions):
         raise unknown("partition", name, corpus.partitions)
     shuffle, fold = divmod(seed, split.folds or 1)
@@ -141,6 +145,11 @@ def draw(setting: Setting, seed: int) -> Draw:
     labels = labels_of(replace(setting, split=Split(classes=setting.split.classes)), seed)
     noisy = clean.with_labels(train.with_labels(labels).take(chosen[0][1]).labels)
     return Draw(noisy, gold, test, clean.labels if corpus.verified else None)
+
+
+def training_seed(setting: Setting, seed: int) -> int:
+    """The folds of one shuffle share their seed, and so their fits on the noisy set."""
+    return seed // (setting.split.folds or 1)
 
 
 def fit(method: Method | None, drawn: Draw, trainer: Trainer) -> Model:

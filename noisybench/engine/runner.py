@@ -31,7 +31,7 @@ class Pending:
 def pending(grid: Grid, store: Store, cells: Sequence[Cell], rerun: bool = False) -> Iterator[Pending]:
     records = store.read()
     for cell in cells:
-        record = records.get((cell.place.row, cell.place.backbone, cell.place.method, cell.seed))
+        record = records.get(cell.key)
         if record is None or record.status == "failed":
             yield Pending(cell, "failed" if record else "missing", grid, store)
         elif changed := [name for name, now in cell.fingerprints().items() if record.fingerprints.get(name) != now]:
@@ -80,11 +80,10 @@ def execute(
     finished = run_on_cluster(jobs, scheduler) if scheduler else run_locally(jobs, workers or default_jobs())
     with closing(finished), progress(len(jobs), show_progress) as advance:
         for index, record in finished:
-            name = f"{record.suite} {record.row} {record.method} seed {record.seed}"
             if record.status == "failed":
-                log.error("%s failed: %s", name, record.note.strip().splitlines()[-1])
+                log.error("%s failed: %s", record, record.note.strip().splitlines()[-1])
             yield index, record
-            advance(name)
+            advance(str(record))
 
 
 def compute_and_store(

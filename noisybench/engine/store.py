@@ -37,6 +37,9 @@ class Record:
     fingerprints: dict[str, str] = field(default_factory=dict)
     environment: dict[str, str] = field(default_factory=dict)
 
+    def __str__(self) -> str:
+        return f"{self.suite} {self.row} {self.method} seed {self.seed}"
+
     @property
     def key(self) -> Key:
         return self.row, self.backbone, self.method, self.seed

@@ -93,7 +93,7 @@ class Suite(_Table):
     columns: list[str] = []
     table1: list[str] = []
     example: list[str] = []
-    rows: dict[str, Row]
+    rows: dict[str, Row] = Field(min_length=1)
     sweeps: dict[str, Sweep] = {}
     profiles: dict[str, dict[str, Any]] = {}
 
@@ -119,6 +119,9 @@ class Suite(_Table):
             raise UsageError(f"suite {self.name}, row {spec}: {_explain(error)}") from None
         if any(type(value) is int and value < (key != "gold") for key, value in table.items()):
             raise UsageError(f"suite {self.name}, row {spec}: a split's sizes must be positive")
+        for role, partition in (("gold", split.gold_from), ("test", split.test_from)):
+            if partition == "train" and getattr(split, role) is None and not (role == "test" and split.folds):
+                raise UsageError(f"suite {self.name}, row {spec}: give split.{role}, the size of the {role} set")
         return row, split
 
     def _member(self, name: str) -> Row:
@@ -154,7 +157,7 @@ def _read(path: Path, registry: Registry, seen: tuple[Path, ...] = ()) -> dict[s
     except (OSError, ValueError) as error:
         raise UsageError(f"{path}: {getattr(error, 'strerror', error)}") from None
     if isinstance(table.get("files"), dict):
-        table = {"dataset": "files", **table, "files": {**table["files"], "folder": str(path.parent.resolve())}}
+        table = _with_files(table, path.parent.resolve())
     if parent := table.pop("extends", None):
         if path in seen:
             raise UsageError(f"{path} extends itself")
@@ -163,6 +166,14 @@ def _read(path: Path, registry: Registry, seen: tuple[Path, ...] = ()) -> dict[s
         own = ("title", "description", "notes", "table1", "profiles")
         table = _merged({key: value for key, value in inherited.items() if key not in own}, table)
     return table
+
+
+def _with_files(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Each set comes from the file of its name, if there is one, and else from `train`."""
+    files = {key: value if isinstance(value, list) else str(value) for key, value in table["files"].items()}
+    split = {f"{role}_from": role if role in files else "train" for role in ("gold", "test")}
+    defaults = {"dataset": "files", "split": {**split, "distinct": True}}
+    return _merged(defaults, {**table, "files": {**files, "folder": str(folder)}})
 
 
 def locate_suite(name: str, registry: Registry) -> Path:

@@ -101,7 +101,7 @@ def compute(job: Job) -> Record:
 def _outcome(cell: Cell, sheet: Sheet | None, cache: FitCache) -> dict[str, Any]:
     environment = _machine() | cell.backbone.environment()
     drawn = protocol.draw(cell.setting, cell.seed)
-    trainer = Trainer(cell.backbone, cell.seed, cache)
+    trainer = Trainer(cell.backbone, protocol.training_seed(cell.setting, cell.seed), cache)
     began = time.process_time()
     model = protocol.fit(cell.method, drawn, trainer)
     seconds = time.process_time() - began + sum(trainer.reused.values())

@@ -32,6 +32,7 @@ class TimmUnet(Unet, _Encoder):
     """A U-Net on a timm encoder. `widths` are the decoder's, and those of its corrector, a plain U-Net."""
 
     name = "timm"
+    optimiser = "adamw"
     widths: tuple[int, ...] = (16, 32, 48, 64)
     rate: float = 2e-3
 

@@ -1,8 +1,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from math import ceil
+from typing import TYPE_CHECKING, ClassVar, Literal
 
+import noisybench as nb
 from noisybench_plugins.backbones.neural.backbone import Recipe, Shape, TorchBackbone, one_cycle
 
 if TYPE_CHECKING:
@@ -11,17 +13,19 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Unet(TorchBackbone):
-    """A U-Net small enough for a laptop. Fine-tuning takes a third of the steps at a third of the rate.
+    """A U-Net small enough for a laptop. Fine-tuning takes a sixth of the steps at half the rate.
 
-    Its corrector is a second such U-Net. Given a number of `neighbours`, it is the paper's window network.
+    Its corrector is a second such U-Net, trained for a third of the steps.
+    Given a number of `neighbours`, it is the paper's window network.
     """
 
     name = "unet"
     tasks = ("segmentation",)
-    steps: int = 800
-    widths: tuple[int, ...] = (16, 32, 48, 64, 64)
+    optimiser: ClassVar[Literal["muon", "adamw"]] = "muon"
+    steps: int = 660
+    widths: tuple[int, ...] = (16, 32, 64, 96)
     batch: int = 4
-    rate: float = 4e-3
+    rate: float = 6e-3
     size: int = 256
     crop: int = 160
 
@@ -30,10 +34,14 @@ class Unet(TorchBackbone):
 
         return small_unet(shape.channels, shape.classes, self.widths)
 
+    def _recipe(self, steps: float, rate: float) -> Recipe:
+        return Recipe(one_cycle(rate, ceil(steps)), self.batch, self.optimiser, self.crop, augment=True)
+
     def recipe(self, samples: int, finetuning: bool) -> Recipe:
-        share = 3 if finetuning else 1
-        rates = one_cycle(self.rate / share, -(-self.steps // share))
-        return Recipe(rates, self.batch, crop=self.crop, augment=True)
+        return self._recipe(self.steps / 6, self.rate / 2) if finetuning else self._recipe(self.steps, self.rate)
+
+    def corrector_recipe(self, subset: nb.RelevantSubset) -> Recipe:
+        return self._recipe(self.steps / 3, self.rate / 2)
 
     def corrector_body(self, shape: Shape, neighbours: int | None, pretrained: bool) -> nn.Module:
         from noisybench_plugins.backbones.neural.unet import small_unet

@@ -31,7 +31,8 @@ class ImpreciseMasks(nb.Corruption):
     """Draw each region as a coarse polygon inside it. What it leaves out becomes background.
 
     The polygon keeps about `margin` from the outline and cuts corners by up to `tolerance`, both shares of
-    the image's diagonal and at least a pixel. An object that leaves less than `min_area` of the image to draw in is lost.
+    the image's diagonal and at least a pixel. An object that leaves less than `min_area` of the image to
+    draw in is lost.
     """
 
     name = "imprecise"

@@ -61,5 +61,4 @@ def _contents(source: Path) -> dict[tuple[str, ...], Path | io.BytesIO]:
 def _reduced(file: Path | io.BytesIO, mask: bool) -> np.ndarray:
     from PIL import Image
 
-    with Image.open(file) as image:
-        return np.asarray(image.resize(SIZE, Image.Resampling.NEAREST if mask else Image.Resampling.BOX))
+    return np.asarray(nb.open_image(file).resize(SIZE, Image.Resampling.NEAREST if mask else Image.Resampling.BOX))

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -27,13 +27,7 @@ class Gmb(nb.Dataset):
         return self.file.locate(self.name, download)
 
     def load(self) -> nb.Corpus:
-        import pandas as pd
-
-        t = pd.read_csv(self.locate(), encoding="cp1252", keep_default_na=False, dtype=object)
+        (corpus,) = nb.read(self.locate(), encoding="cp1252")
         classes = nb.bio_classes(TYPES)
-        starts = np.flatnonzero(t["Sentence #"] != "")
-        index = {c: i for i, c in enumerate(classes)}
-        s = nb.Sentences.of_flat(t.Word.tolist(), t.POS.tolist(), np.diff(starts, append=len(t)))
-        return nb.Corpus(
-            {"train": nb.Samples(nb.TAGGING, s, np.array([index.get(x, 0) for x in t.Tag.tolist()]), classes)}
-        )
+        kept = np.array([classes.index(name) if name in classes else 0 for name in corpus.classes])
+        return nb.Corpus({"train": replace(corpus, labels=kept[corpus.labels], classes=classes)})

@@ -2,8 +2,6 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 import noisybench as nb
 
 CLEAN = (
@@ -11,7 +9,6 @@ CLEAN = (
     "27f595cc97631cca4d54a6af6cb07752532367f6/data/wikigold/CONLL-format/data/"
 )
 BOND = "https://raw.githubusercontent.com/cliang1453/BOND/32f26988a58ee44eb4f50772c6d6c6eb116c83cf/dataset/wikigold_distant/"
-CLASSES = nb.bio_classes(("LOC", "MISC", "ORG", "PER"))
 
 
 @dataclass(frozen=True)
@@ -29,26 +26,20 @@ class Wikigold(nb.Dataset):
         nb.Download(f"{BOND}test.json", "d0a9f12b63b32eb16d4d2bf8d161f0139ed665d1e0b9aa02080c92bc72ee5803"),
     )
 
-    def locate(self, download: bool = True) -> list[Path]:
+    def _paths(self, download: bool = True) -> list[Path]:
         return [file.locate(self.name, download) for file in self.files]
 
+    def locate(self, download: bool = True) -> Path:
+        return self._paths(download)[0].parent
+
     def load(self) -> nb.Corpus:
-        conll, tag_ids, *parts = self.locate()
-        blocks = [
-            [l.split(" ") for l in b.splitlines()]
-            for b in conll.read_text().strip().split("\n\n")
-            if "DOCSTART" not in b
-        ]
-        clean = nb.Samples(
-            nb.TAGGING,
-            nb.Sentences.of([[w for w, _ in b] for b in blocks]),
-            np.array([CLASSES.index(t) for b in blocks for _, t in b]),
-            CLASSES,
-        )
-        clean = clean.with_labels(nb.Spans.of(clean).paint(clean.labels))
+        conll, tag_ids, *parts = self._paths()
+        numbers = json.loads(tag_ids.read_bytes())
+        (clean,) = nb.read(conll)
+        bond = nb.read(*parts, tag_names=",".join(sorted(numbers, key=numbers.get)))
         place = {tuple(clean.inputs[index]): index for index in range(len(clean))}
-        rows = {part.stem: json.loads(part.read_bytes()) for part in parts}
-        partitions = {name: clean.take([place[tuple(row["str_words"])] for row in rows[name]]) for name in rows}
-        label_of = {number: CLASSES.index(tag) for tag, number in json.loads(tag_ids.read_bytes()).items()}
-        distant = np.array([label_of[number] for row in rows["train"] for number in row["tags"]], dtype=np.int8)
-        return nb.Corpus(partitions, {"distant": distant})
+        partitions = {
+            path.stem: clean.take([place.get(tuple(part.inputs[index]), 0) for index in range(len(part))])
+            for path, part in zip(parts, bond, strict=True)
+        }
+        return nb.Corpus(partitions, {"distant": bond[0].labels})

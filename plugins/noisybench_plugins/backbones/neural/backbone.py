@@ -38,7 +38,7 @@ class Recipe:
 
     rates: Sequence[float]
     batch: int
-    optimiser: Literal["adamw", "adam", "sgd"] = "adamw"
+    optimiser: Literal["muon", "adamw", "adam", "sgd"] = "adamw"
     crop: int | None = None
     augment: bool = False
 

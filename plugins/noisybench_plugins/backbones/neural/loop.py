@@ -12,12 +12,7 @@ from noisybench_plugins.backbones.neural.backbone import Shape, TorchBackbone
 from noisybench_plugins.backbones.neural.data import batches
 from noisybench_plugins.backbones.neural.device import device, one_thread
 from noisybench_plugins.backbones.neural.model import Standardised, TorchModel
-
-OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
-    "adamw": partial(torch.optim.AdamW, weight_decay=0.05),
-    "adam": torch.optim.Adam,
-    "sgd": partial(torch.optim.SGD, momentum=0.9),
-}
+from noisybench_plugins.backbones.neural.optimisers import OPTIMISERS
 
 
 def _element_losses(training: nb.Training) -> Callable[[torch.Tensor, torch.Tensor], torch.Tensor]:
@@ -72,7 +67,7 @@ def train(backbone: TorchBackbone, samples: nb.Samples, training: nb.Training) -
             optimiser.param_groups[0]["lr"] = rate
             known = (wanted != nb.IGNORE).float()
             losses = element_losses(module(*arguments), wanted.clamp(min=0))
-            optimiser.zero_grad()
+            module.zero_grad()
             ((losses * known).sum() / known.sum().clamp(min=1)).backward()
             optimiser.step()
     if not all(np.isfinite(parameter.sum().item()) for parameter in module.parameters()):

@@ -1,0 +1,125 @@
+"""Running suites, and reading their results."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option, Typer
+
+import noisybench as nb
+from noisybench.cli.options import DEFAULT_OUT, Backbone, Jobs, Methods, Out, Plugins, Rows
+
+app = Typer()
+Suites = Annotated[list[str] | None, Argument(metavar="[SUITE]...", help="Names of suites, or suite files (.toml).")]
+
+
+@app.command()
+def run(
+    suites: Suites = None,
+    all: Annotated[bool, Option("--all", help="Every suite whose data can be had.")] = False,
+    profile: Annotated[str, Option(metavar="NAME", help="quick, standard or paper.")] = "standard",
+    rows: Rows = [],
+    methods: Methods = [],
+    seeds: Annotated[int | None, Option(metavar="N", help="How many seeds. Default: the suite's.")] = None,
+    backbone: Backbone = None,
+    plugins: Plugins = [],
+    jobs: Jobs = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    out: Out = DEFAULT_OUT,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list what is missing or stale.")] = False,
+    rerun: Annotated[bool, Option("--rerun", help="Train anew, even what is up to date.")] = False,
+) -> None:
+    """Compute the missing and stale cells, and write the leaderboards."""
+    summary = nb.run(
+        suites or (),
+        all=all,
+        profile=profile,
+        rows=rows,
+        methods=methods,
+        seeds=seeds,
+        backbone=backbone,
+        plugins=plugins,
+        jobs=jobs,
+        scheduler=scheduler,
+        out=out,
+        dry_run=dry_run,
+        rerun=rerun,
+    )
+    for cell, reason in summary.pending if dry_run else ():
+        print(f"{cell}: {reason}")
+    for table in summary.tables.values():
+        print(table, end="\n\n")
+    for suite, step in summary.unavailable.items():
+        print(f"Skipped {suite}: {step}")
+    done = f"{len(summary.pending)} cells to compute" if dry_run else f"{summary.computed} cells computed"
+    failed = f" ({len(summary.failed)} failed: their records hold the tracebacks)" * bool(summary.failed)
+    print(f"{done}{failed}, {summary.reused} reused, {summary.skipped} skipped.")
+    if summary.pages:
+        indexes = dict.fromkeys(page.with_name("README.md") for page in summary.pages)
+        print("Pages:", *(summary.pages if len(summary.pages) == 1 else indexes))
+    raise Exit(bool(summary.failed))
+
+
+@app.command()
+def leaderboard(
+    out: Out = DEFAULT_OUT,
+    check: Annotated[bool, Option("--check", help="Write nothing, and fail if a page is out of date.")] = False,
+) -> None:
+    """Write the pages and figures from the records. Trains nothing."""
+    outdated = nb.leaderboard(out, check=check)
+    for path in outdated:
+        print(f"{path} does not match the records" if check else f"Wrote {path}")
+    if not outdated:
+        print(f"The pages in {out} match the records.")
+    raise Exit(check and bool(outdated))
+
+
+@app.command()
+def results(out: Out = DEFAULT_OUT, format: Literal["csv", "json", "latex"] = "csv") -> None:
+    """Print every stored score."""
+    from noisybench.commands.results import as_latex
+
+    scores = nb.results(out)
+    if format == "csv":
+        print(scores.to_csv(index=False, lineterminator="\n"), end="")
+    else:
+        print(scores.to_json(orient="records") if format == "json" else as_latex(scores))
+
+
+@app.command()
+def diff(since: Annotated[Path, Argument(help="An older copy of the results folder.")], out: Out = DEFAULT_OUT) -> None:
+    """Show which cells have moved, as Markdown."""
+    from noisybench.report.markdown import table, text
+
+    moved = nb.diff(since, out)
+    lines = ([*map(text, line[:-3]), *(f"{x:.4f}" if x == x else "" for x in line[-3:])] for line in moved.to_numpy())
+    print(table(list(moved), lines) if len(moved) else "No cell has moved.")
+
+
+@app.command()
+def verify(
+    suites: Suites = None,
+    out: Out = DEFAULT_OUT,
+    since: Annotated[Path | None, Option(metavar="DIR", help="Only records that differ from this older copy.")] = None,
+    rows: Rows = [],
+    methods: Methods = [],
+    sample: Annotated[int, Option(metavar="N", help="How many records of each suite.")] = 3,
+    tolerance: Annotated[float | None, Option(help="Default: 0.01, and 0.04 for networks.")] = None,
+    jobs: Jobs = None,
+    plugins: Plugins = [],
+) -> None:
+    """Recompute a sample of the records from nothing, and compare."""
+    verdicts = nb.verify(
+        suites or (),
+        out=out,
+        since=since,
+        rows=rows,
+        methods=methods,
+        sample=sample,
+        tolerance=tolerance,
+        jobs=jobs,
+        plugins=plugins,
+    )
+    for verdict in verdicts:
+        print(f"{'ok' if verdict.agrees else 'FAILED'}: {verdict.cell}: {verdict.detail}")
+    print(f"{sum(verdict.agrees for verdict in verdicts)} of {len(verdicts)} records agree.")
+    raise Exit(not all(verdict.agrees for verdict in verdicts))

@@ -1,0 +1,49 @@
+"""The options that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+Out = Annotated[Path, Option(metavar="DIR", help="The folder of records and pages.")]
+Plugins = Annotated[list[Path], Option("--plugin", metavar="FILE.py", help="Load an unpackaged plugin. Repeatable.")]
+Jobs = Annotated[int | None, Option(metavar="N", help="Worker processes. Default: what cores and memory allow.")]
+Rows = Annotated[list[str], Option("--row", metavar="ROW", help="Only this row. Repeatable.")]
+Methods = Annotated[
+    list[str],
+    Option("--method", metavar="METHOD", help="Only this method, such as ecn-y or 'ecn-y[neighbours=2]'. Repeatable."),
+]
+Backbone = Annotated[
+    str | None, Option(metavar="NAME", help="Another backbone, such as crfsuite or 'unet[steps=2000]'.")
+]
+Force = Annotated[bool, Option("--force", help="Replace an existing output.")]
+Seed = Annotated[int, Option(metavar="N", help="Fixes all that is random.")]
+DEFAULT_OUT = Path("leaderboards")
+
+READING = {
+    "input_format": ("NAME", "conll, csv, jsonl, masks, classes, idx or hf. Default: by content."),
+    "encoding": ("NAME", "The encoding of the text files. Default: UTF-8."),
+    "token_column": ("COLUMN", "The name or number (from 1) of the tokens' column."),
+    "tag_column": ("COLUMN", "The name or number of the labels' column."),
+    "pos_column": ("COLUMN", "The name or number of the POS column, or none."),
+    "tag_names": ("O,B-X,...", "The tags that the numbers 0, 1, ... stand for."),
+    "images": ("PATH", "Where the images are, if not beside the labels. Once, or once for each set."),
+    "colour_map": ("FILE", "Lines such as 'road 128 64 128', for masks in colour."),
+    "background": ("CLASS", "The mask value or class that is background. Default: the first."),
+    "ignore": ("VALUE", "The mask value or class that is unlabelled, or none. Default: 255 beside other classes."),
+}
+
+
+def reads_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Put the readers' options in the place of the command's `**reading`."""
+    signature = inspect.signature(command)
+    parameters = list(signature.parameters.values())[:-1]
+    for name, (metavar, text) in READING.items():
+        kind: Any = list[str] | None if name == "images" else str | None
+        annotation = Annotated[kind, Option(metavar=metavar, help=text)]
+        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command

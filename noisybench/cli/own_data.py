@@ -1,0 +1,104 @@
+"""The commands on a user's own files."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Exit, Option, Typer
+
+import noisybench as nb
+from noisybench.cli.options import Backbone, Force, Jobs, Methods, Plugins, Seed, reads_files
+
+app = Typer()
+Noisy = Annotated[str, Argument(metavar="NOISY", help="The roughly labelled set.")]
+Gold = Annotated[str, Argument(metavar="GOLD", help="The carefully labelled set.")]
+Output = Annotated[Path, Option("--out", "-o", metavar="OUT", help="The file or folder to write.")]
+
+
+def _print_scores(scores: dict[str, float]) -> None:
+    width = max(map(len, scores))
+    for name, value in scores.items():
+        print(f"{name:{width}}  {value:,}" if isinstance(value, int) else f"{name:{width}}  {value:.4f}")
+
+
+@app.command()
+@reads_files
+def compare(
+    noisy: Noisy,
+    gold: Gold,
+    test: Annotated[str | None, Option(metavar="FILE", help="Score on this set, not on folds of gold.")] = None,
+    methods: Methods = [],
+    backbone: Backbone = None,
+    folds: Annotated[int, Option(metavar="N", help="How many folds.")] = 5,
+    jobs: Jobs = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Keep the records, a page and a figure here.")] = None,
+    plugins: Plugins = [],
+    **reading: Any,
+) -> None:
+    """Find which method suits your data, and what more gold would buy."""
+    comparison = nb.compare(
+        noisy,
+        gold,
+        test,
+        methods=methods,
+        backbone=backbone,
+        folds=folds,
+        jobs=jobs,
+        out=out,
+        plugins=plugins,
+        **reading,
+    )
+    print(comparison.report)
+    raise Exit(bool(comparison.failed))
+
+
+@app.command()
+@reads_files
+def correct(
+    noisy: Noisy,
+    gold: Gold,
+    out: Output,
+    method: Annotated[str, Option(metavar="NAME", help="The method whose labels to take.")] = nb.DEFAULT_METHOD,
+    backbone: Backbone = None,
+    seed: Seed = 0,
+    force: Force = False,
+    plugins: Plugins = [],
+    **reading: Any,
+) -> None:
+    """Write your noisy set back with better labels."""
+    done = nb.correct(
+        noisy, gold, out, method=method, backbone=backbone, seed=seed, force=force, plugins=plugins, **reading
+    )
+    print(f"Changed {done.changed:,} of {done.elements:,} labels ({done.changed / done.elements:.1%}).")
+    print(f"Corrected set: {done.out}\nTable of changes: {done.table}\nReview page: {done.page}")
+
+
+@app.command()
+@reads_files
+def corrupt(
+    clean: Annotated[str, Argument(metavar="CLEAN", help="The set to copy.")],
+    out: Output,
+    corruption: Annotated[str, Option(metavar="NAME", help="Such as imprecise or 'missing[rate=0.5]'.")],
+    seed: Seed = 0,
+    force: Force = False,
+    plugins: Plugins = [],
+    **reading: Any,
+) -> None:
+    """Write a noisy copy of a set."""
+    _print_scores(nb.corrupt(clean, out, corruption, seed=seed, force=force, plugins=plugins, **reading))
+
+
+@app.command()
+@reads_files
+def score(
+    predicted: Annotated[str, Argument(metavar="PREDICTED", help="The labels to score.")],
+    true: Annotated[str, Argument(metavar="TRUE", help="The same samples, with their true labels.")],
+    format: Literal["text", "json"] = "text",
+    **reading: Any,
+) -> None:
+    """Score one set's labels against another's."""
+    scores = nb.score(predicted, true, **reading)
+    if format == "json":
+        print(json.dumps(scores))
+    else:
+        _print_scores(scores)

@@ -1,0 +1,60 @@
+"""What is installed, and which data is at hand."""
+
+import inspect
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from noisybench.engine import protocol
+from noisybench.errors import DataMissing
+from noisybench.kinds import Dataset, Plugin
+from noisybench.registry import KINDS, Registry
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: str
+    name: str
+    tasks: tuple[str, ...]
+    summary: str
+    parameters: dict[str, object]
+
+
+def _summary(plugin: Plugin) -> str:
+    text = inspect.getdoc(plugin) or ""
+    # A dataclass with no docstring is given its signature as one.
+    return "" if text.startswith(f"{type(plugin).__name__}(") else " ".join(text.partition("\n\n")[0].split())
+
+
+def list_plugins(plugins: Iterable[str | Path] = ()) -> list[Entry]:
+    """Every suite, dataset, corruption, backbone and method, with those in the `plugins` files."""
+    registry = Registry(plugins)
+    titles = {
+        name: tomllib.loads(path.read_text("utf-8-sig")).get("title", "") for name, path in registry.suites.items()
+    }
+    return [Entry("suite", name, (), title, {}) for name, title in titles.items()] + [
+        Entry(label, plugin.name, plugin.tasks, _summary(plugin), plugin.parameters())
+        for kind, label in KINDS.items()
+        for plugin in registry.all(kind)
+    ]
+
+
+def data(name: str | None = None, plugins: Iterable[str | Path] = ()) -> dict[str, str]:
+    """Each dataset's state, or the step that gets it. With a `name`: download that one if needed, and verify it."""
+    registry = Registry(plugins)
+    if name is None:
+        return {dataset.name: _state(dataset) for dataset in registry.all(Dataset) if dataset.name != "files"}
+    dataset = registry.get(Dataset, name)
+    dataset.locate()
+    corpus = protocol.load.__wrapped__(dataset, "")
+    sizes = ", ".join(f"{len(samples):,} {partition}" for partition, samples in corpus.partitions.items())
+    return {name: f"{_state(dataset)}; samples: {sizes}; fingerprint {corpus.fingerprint}"}
+
+
+def _state(dataset: Dataset) -> str:
+    try:
+        found = dataset.locate(download=False)
+    except DataMissing as missing:
+        return f"missing: {missing}"
+    return "ready, with no download" if found is None else f"ready in {found}"

@@ -1,0 +1,88 @@
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from noisybench.engine.fit_cache import FitCache
+from noisybench.engine.trainer import Trainer
+from noisybench.errors import Unsupported, UsageError
+from noisybench.formats.output import check_outputs, replacing
+from noisybench.formats.reading import announce, read_all, require_inputs, together
+from noisybench.formats.source import ReadOptions
+from noisybench.kinds import Backbone, Method, Problem
+from noisybench.registry import Registry
+from noisybench.review import DEFAULT_METHOD
+from noisybench.review.changes import list_changes, write_table
+from noisybench.review.page import write_page
+from noisybench.review.relabel import Overlap, relabel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+log = logging.getLogger("noisybench")
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """`changes` is most confident first. `overlap` counts the noisy samples that took their gold copy's labels."""
+
+    out: Path
+    table: Path
+    page: Path
+    changes: pd.DataFrame
+    elements: int
+    changed: int
+    overlap: int
+
+
+def correct(
+    noisy: str | Path,
+    gold: str | Path,
+    out: str | Path,
+    *,
+    method: str = DEFAULT_METHOD,
+    backbone: str | None = None,
+    seed: int = 0,
+    force: bool = False,
+    plugins: Iterable[str | Path] = (),
+    **options: Any,
+) -> Correction:
+    """Write the noisy set with better labels, in its own format, and beside it a table and a page of the changes.
+
+    `options` are those of `ReadOptions`.
+    """
+    if seed < 0:
+        raise UsageError(f"--seed cannot be negative, as {seed} is")
+    registry, reading, out = Registry(plugins), ReadOptions.of(options), Path(out)
+    registry.get(Method, method)
+    sources = read_all([noisy, gold], reading)
+    require_inputs(sources)
+    table, page = (
+        out.resolve().with_name(f"{out.resolve().name}.{ending}") for ending in ("changes.csv", "review.html")
+    )
+    check_outputs(out, sources, force, beside=(table, page))
+    rough, careful = together(sources, reading)
+    sources[0].check_can_hold(rough.classes)
+    task = rough.task.name
+    plugin = registry.get(Backbone, backbone, task) if backbone else registry.all(Backbone, task)[0]
+    chosen = registry.get(Method, method, task)
+    announce(sources, training=True)
+    overlap = Overlap.of(rough, careful)
+    log.info("%s", overlap)
+    log.info("training %s with %s", plugin.name, method)
+    try:
+        problem = Problem(rough, careful, Trainer(plugin, seed, FitCache()), seed)
+        result = relabel(chosen, problem, overlap)
+    except Unsupported as reason:
+        raise UsageError(f"{method} cannot run here: {reason}") from None
+
+    changes = list_changes(sources[0], rough, result)
+    with replacing(out) as data_file, replacing(table) as table_file, replacing(page) as page_file:
+        sources[0].write(result.samples, data_file)
+        write_table(changes, table_file)
+        write_page(sources[0], rough, result.samples, changes, method, page_file)
+    changed = int((rough.labels != result.samples.labels).sum())
+    return Correction(out, table, page, changes, len(rough.labels), changed, len(overlap.gold_of))

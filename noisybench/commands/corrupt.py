@@ -1,0 +1,38 @@
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from noisybench.engine import protocol
+from noisybench.errors import UsageError
+from noisybench.formats.output import check_outputs, replacing
+from noisybench.formats.reading import announce, read_all, together
+from noisybench.formats.source import ReadOptions
+from noisybench.kinds import Corruption
+from noisybench.registry import Registry
+
+
+def corrupt(
+    clean: str | Path,
+    out: str | Path,
+    corruption: str,
+    *,
+    seed: int = 0,
+    force: bool = False,
+    plugins: Iterable[str | Path] = (),
+    **options: Any,
+) -> dict[str, float]:
+    """Write a noisy copy in the same format. Returns how many elements changed, and the copy's scores."""
+    if seed < 0:
+        raise UsageError(f"--seed cannot be negative, as {seed} is")
+    registry, reading = Registry(plugins), ReadOptions.of(options)
+    (source,) = read_all([clean], reading)
+    (samples,) = together([source], reading)
+    check_outputs(Path(out), [source], force)
+    noisy = protocol.corrupt(samples, registry.get(Corruption, corruption, samples.task.name), seed)
+    announce([source])
+    with replacing(Path(out)) as temporary:
+        source.write(noisy, temporary)
+    changed = int(np.count_nonzero(noisy.labels != samples.labels))
+    return {"elements": len(samples.labels), "changed": changed, **samples.task.score(samples, noisy.labels)}

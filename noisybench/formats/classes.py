@@ -1,0 +1,101 @@
+"""Classified images: a folder per class, and IDX files."""
+
+from __future__ import annotations
+
+import math
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from noisybench.errors import UsageError
+from noisybench.formats.masks import copy_tree
+from noisybench.formats.pixels import image_files, open_image, photo
+from noisybench.formats.source import MAX_CLASSES, Source, check_limit, read_bytes, write_bytes
+from noisybench.inputs import Images
+from noisybench.samples import IGNORE, Samples
+from noisybench.tasks.classification import CLASSIFICATION
+
+IDX_BYTES = b"\0\0\x08"
+
+
+def in_natural_order(names: Sequence[str] | set[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(names), key=lambda name: (0, int(name), name) if name.isdecimal() else (1, 0, name)))
+
+
+def classified(where: str, photos: Sequence[np.ndarray], names: Sequence[str | None]) -> Samples:
+    """None is an unlabelled image."""
+    classes = in_natural_order({name for name in names if name is not None})
+    if not classes:
+        raise UsageError(f"{where} has no labelled images")
+    check_limit(where, len(classes), "classes", MAX_CLASSES)
+    index = {None: IGNORE} | {name: number for number, name in enumerate(classes)}
+    return Samples(CLASSIFICATION, Images(photos), np.array([index[name] for name in names]), classes)
+
+
+class ClassFolders(Source):
+    is_folder = True
+    description = "a folder per class"
+
+    def __init__(self, path: Path) -> None:
+        self.name, self.paths = str(path), [path]
+        self.files = [file.relative_to(path) for file in image_files(path)]
+        for file in (file for file in self.files if len(file.parts) == 1):
+            raise UsageError(f"{path / file} is in no class's folder")
+        photos = [photo(open_image(path / file)) for file in self.files]
+        self.samples = classified(self.name, photos, [file.parts[0] for file in self.files])
+
+    def place(self, sample: int, element: int = 0) -> str:
+        return self.files[sample].as_posix()
+
+    def write(self, relabelled: Samples, out: Path) -> None:
+        """A file whose name is taken in its new folder gets its old class in front."""
+        root, names = self.paths[0], (relabelled.classes[label] for label in relabelled.labels)
+        moved = {file: name for file, name in zip(self.files, names, strict=True) if name != file.parts[0]}
+        copy_tree(root, out, leave_out=frozenset(root / file for file in moved))
+        for file, name in moved.items():
+            target = out.joinpath(name, *file.parts[1:])
+            while target.exists():
+                target = target.with_name(f"{file.parts[0]}-{target.name}")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(root / file, target)
+
+
+def read_idx(path: Path, content: bytes | None = None) -> np.ndarray:
+    content = read_bytes(path) if content is None else content
+    start = 4 + 4 * (content[3] if len(content) > 3 else 0)
+    shape = [int.from_bytes(content[at : at + 4]) for at in range(4, start, 4)]
+    if not content.startswith(IDX_BYTES) or len(content) != start + math.prod(shape):
+        raise UsageError(f"{path} is not a whole IDX file of bytes")
+    return np.frombuffer(content, np.uint8, offset=start).reshape(shape)
+
+
+class Idx(Source):
+    """A file of labels. Its images are in the file of the matching name, unless they are given."""
+
+    def __init__(self, path: Path, content: bytes, images: Path | None) -> None:
+        labels = read_idx(path, content)
+        if labels.ndim != 1:
+            raise UsageError(f"{path} holds images: name the IDX file of their labels instead")
+        beside = path.with_name(re.sub("idx1", "idx3", path.name.replace("labels", "images")))
+        images = images or (beside if beside != path and beside.is_file() else None)
+        self.name, self.paths, self.header = str(path), [path, *([images] if images else [])], content[:8]
+        self.has_images = images is not None
+        pixels = read_idx(images) if images else np.zeros((len(labels), 1, 1), dtype=np.uint8)
+        if len(pixels) != len(labels) or pixels.ndim < 3 or pixels.shape[3:] not in ((), (1,), (3,)):
+            raise UsageError(f"{images} does not hold the {len(labels)} images that {path} labels")
+        photos = list(pixels if pixels.ndim == 4 else pixels[..., None])
+        self.samples = classified(self.name, photos, list(map(str, labels.tolist())))
+        self.description = "IDX labels" + f", with the images of {images}" * self.has_images
+
+    def place(self, sample: int, element: int = 0) -> str:
+        return f"image {sample + 1}"
+
+    def check_can_hold(self, classes: tuple[str, ...]) -> None:
+        for name in (name for name in classes if not name.isdecimal() or int(name) > 255):
+            raise UsageError(f"{self.name} is an IDX file, and cannot hold the class '{name}'")
+
+    def write(self, relabelled: Samples, out: Path) -> None:
+        write_bytes(out, self.header + np.array(relabelled.classes, dtype=np.uint8)[relabelled.labels].tobytes())

@@ -1,0 +1,159 @@
+"""Hugging Face datasets of any task, by id or from `save_to_disk`. They are written with `save_to_disk`."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from noisybench.errors import UsageError, unknown
+from noisybench.formats.classes import classified
+from noisybench.formats.columns import by_name
+from noisybench.formats.jsonl import SentenceRecords
+from noisybench.formats.masks import Masks
+from noisybench.formats.pixels import open_image, photo
+from noisybench.formats.source import ReadOptions, Source
+from noisybench.formats.tags import parse_names
+from noisybench.samples import IGNORE, Samples
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+KIND = "Hugging Face dataset"
+MASK_NAMES = ("mask", "annotation", "label", "labels", "segmentation", "segmentationmap", "semanticsegmentation")
+
+
+def is_saved_dataset(folder: Path) -> bool:
+    return (folder / "dataset_dict.json").is_file() or all(
+        (folder / n).is_file() for n in ("state.json", "dataset_info.json")
+    )
+
+
+class Table:
+    """One split. `spec` is a folder or `owner/name[:config]`, with `@split` after it unless that is train."""
+
+    def __init__(self, spec: str) -> None:
+        import datasets
+
+        datasets.disable_progress_bars()
+        location, _, split = (spec, "", "") if Path(spec).exists() else spec.partition("@")
+        self.paths = [Path(location)] if Path(location).exists() else []
+        try:
+            if self.paths:
+                self.whole = datasets.load_from_disk(location)
+            else:
+                self.whole = datasets.load_dataset(*location.removeprefix("hf:").split(":")[:2])
+        except Exception as error:
+            cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+            raise UsageError(f"{spec} is no file or folder here, and no {KIND} that loads ({cause})") from None
+        self.name, self.split, self.rows = spec, None, self.whole
+        if isinstance(self.whole, dict):
+            self.split = split or (next(iter(self.whole)) if len(self.whole) == 1 else "train")
+            if self.split not in self.whole:
+                raise UsageError(f"{location}: {unknown('split', self.split, self.whole)}")
+            self.rows = self.whole[self.split]
+        if not len(self.rows):
+            raise UsageError(f"{spec} has no rows")
+        self.pictures = [name for name, kind in self.rows.features.items() if isinstance(kind, datasets.Image)]
+
+    def column(self, name: str) -> list[Any]:
+        """Undecoded: a decoder set to another mode would destroy palette masks."""
+        return self.rows.with_format("arrow")[:].column(name).to_pylist()
+
+    def open(self, cell: dict[str, Any] | None, row: int) -> Image:
+        if cell is None:
+            raise UsageError(f"{self.name}, row {row + 1}: an image is missing")
+        return open_image(
+            io.BytesIO(cell["bytes"]) if cell["bytes"] else Path(cell["path"]), f"{self.name}, row {row + 1},"
+        )
+
+    def photos(self, name: str) -> list[Any]:
+        return [photo(self.open(cell, row)) for row, cell in enumerate(self.column(name))]
+
+    def save(self, name: str, values: Sequence[Any], out: Path) -> None:
+        rows = self.rows.remove_columns(name).add_column(name, values, feature=self.rows.features[name])
+        rows = rows.select_columns(self.rows.column_names)
+        (rows if self.split is None else type(self.whole)({**self.whole, self.split: rows})).save_to_disk(str(out))
+
+
+class _InTable(Source):
+    is_folder = True
+
+    def attach(self, table: Table) -> None:
+        self.table, self.name, self.paths = table, table.name, table.paths
+
+    def place(self, sample: int, element: int = 0) -> str:
+        return f"row {sample + 1}"
+
+
+class HubText(_InTable, SentenceRecords):
+    def __init__(self, table: Table, options: ReadOptions) -> None:
+        self.attach(table)
+        self.choose_keys(table.rows[0], options)
+        keys = list(filter(None, (self.token_key, self.tag_key, self.pos_key)))
+        records = (dict(zip(keys, row, strict=True)) for row in zip(*map(table.column, keys), strict=True))
+        names = getattr(getattr(table.rows.features[self.tag_key], "feature", None), "names", ())
+        self.load_records(records, KIND, parse_names(options.tag_names) or names)
+
+    def save(self, changes: dict[int, str], out: Path) -> None:
+        column = self.table.column(self.tag_key)
+        for row, tags in self.by_sentence(changes).items():
+            for position, tag in tags.items():
+                column[row][position] = type(column[row][position])(tag)
+        self.table.save(self.tag_key, column, out)
+
+
+class HubMasks(_InTable, Masks):
+    def __init__(self, table: Table, key: str, options: ReadOptions) -> None:
+        self.attach(table)
+        self.key, self.cells = key, table.column(key)
+        self.names = [self.place(row) for row in range(len(self.cells))]
+        images = next((name for name in table.pictures if name != key), None)
+        self.load(table.photos(images) if images else None, options)
+        self.description += f", in '{key}' of a {KIND}"
+
+    def mask(self, index: int) -> Image:
+        return self.table.open(self.cells[index], index)
+
+    def write(self, relabelled: Samples, out: Path) -> None:
+        cells = list(self.cells)
+        for index, mask in self.repainted(relabelled):
+            mask.save(file := io.BytesIO(), mask.format, lossless=True)
+            cells[index] = {**cells[index], "bytes": file.getvalue()}
+        self.table.save(self.key, cells, out)
+
+
+class HubClasses(_InTable):
+    def __init__(self, table: Table, key: str) -> None:
+        self.attach(table)
+        self.key, self.cells = key, table.column(key)
+        self.numbered = list(getattr(table.rows.features[key], "names", ()))
+        names = [
+            None if v is None or v == IGNORE else self.numbered[v] if self.numbered else str(v) for v in self.cells
+        ]
+        self.is_text = any(isinstance(cell, str) for cell in self.cells)
+        self.samples = classified(self.name, table.photos(table.pictures[0]), names)
+        self.description = f"{KIND}, images in '{table.pictures[0]}', classes in '{key}'"
+
+    def check_can_hold(self, classes: tuple[str, ...]) -> None:
+        for name in classes:
+            if name not in self.numbered if self.numbered else not (self.is_text or name.isdecimal()):
+                raise UsageError(f"{self.name} has no number for the class '{name}'")
+
+    def write(self, relabelled: Samples, out: Path) -> None:
+        values = [
+            self.numbered.index(n) if self.numbered else n if self.is_text else int(n) for n in relabelled.classes
+        ]
+        pairs = zip(self.cells, relabelled.labels.tolist(), strict=True)
+        self.table.save(self.key, [cell if label == IGNORE else values[label] for cell, label in pairs], out)
+
+
+def read_hub(spec: str, options: ReadOptions) -> Source:
+    table = Table(spec)
+    if not table.pictures:
+        return HubText(table, options)
+    names = table.rows.column_names
+    if (index := by_name(names, (*MASK_NAMES, "class", "finelabel"), options.tag_column)) is None:
+        raise UsageError(f"{spec}: say which of {', '.join(names)} holds the labels, with --tag-column")
+    return HubMasks(table, names[index], options) if names[index] in table.pictures else HubClasses(table, names[index])

@@ -1,0 +1,93 @@
+"""Paired comparisons and rankings."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from math import sqrt
+from statistics import fmean, stdev
+
+from noisybench.report.board import CLEAN, Board, BySeed
+
+LEVEL = 0.05
+TEST = "a one-sided paired t-test over the seeds, at the 5% level, with no correction for multiple comparisons"
+
+
+def is_worse(scores: BySeed, best: BySeed) -> bool:
+    """Whether TEST finds the scores below the best's. With fewer than two shared seeds it cannot."""
+    from scipy.special import stdtr
+
+    gaps = [best[seed] - scores[seed] for seed in scores.keys() & best.keys()]
+    if len(gaps) < 2:
+        return False
+    if (spread := stdev(gaps)) == 0:
+        return gaps[0] > 0
+    return bool(stdtr(len(gaps) - 1, -fmean(gaps) / spread * sqrt(len(gaps))) < LEVEL)
+
+
+def leaders(candidates: Mapping[str, BySeed]) -> tuple[str | None, set[str]]:
+    """The best by mean, and those tied with it. Only candidates that have every seed can lead."""
+    seeds = _usual_seeds(list(candidates.values()))
+    complete = {name: scores for name, scores in candidates.items() if scores and seeds <= scores.keys()}
+    if not complete:
+        return None, set()
+    best = max(complete, key=lambda name: fmean(complete[name][seed] for seed in seeds))
+    return best, {name for name in complete if name != best and not is_worse(complete[name], complete[best])}
+
+
+def _usual_seeds(cells: Sequence[BySeed]) -> set[int]:
+    """The seeds that most cells have, so that neither one unfinished cell nor one with extra seeds decides."""
+    sets = [frozenset(cell) for cell in cells if cell]
+    return set(max(sets, key=lambda each: (sets.count(each), len(each), sorted(each)), default=()))
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`by_seed` is the mean over the rows, and `seconds` the mean cost of one cell."""
+
+    method: str
+    by_seed: BySeed
+    distance: float | None
+    rank: float
+    seconds: float
+
+    @property
+    def mean(self) -> float:
+        return fmean(self.by_seed.values())
+
+
+def standings(board: Board) -> list[Standing]:
+    """Best first, of the methods that are complete on the same rows and seeds."""
+    rows = [row for row in board.ranked_rows if any(board.scores(row, m, board.metric) for m in board.methods([row]))]
+    cells = {m: [board.scores(row, m, board.metric) for row in rows] for m in (CLEAN, *board.methods(rows))}
+    seeds = sorted(_usual_seeds([cell for each in cells.values() for cell in each]))
+    complete = {m: each for m, each in cells.items() if seeds and all(set(seeds) <= cell.keys() for cell in each)}
+    means = {m: [fmean(cell[seed] for seed in seeds) for cell in each] for m, each in complete.items()}
+    clean = means.pop(CLEAN, None)
+
+    def rank(row: int, value: float) -> float:
+        others = [each[row] for each in means.values()]
+        return sum(other > value for other in others) + (others.count(value) + 1) / 2
+
+    ranking = [
+        Standing(
+            method,
+            {seed: fmean(cell[seed] for cell in complete[method]) for seed in seeds},
+            fmean(clean) - fmean(values) if clean else None,
+            fmean(rank(row, value) for row, value in enumerate(values)),
+            fmean(record.seconds for row in rows for record in board.cell(row, method) if record.seed in seeds),
+        )
+        for method, values in means.items()
+    ]
+    return sorted(ranking, key=lambda standing: -standing.mean)
+
+
+def crossing(points: Sequence[tuple[float, float]], level: float) -> float | None:
+    """The first x at which the line through the points reaches `level` from below."""
+    if points and points[0][1] >= level:
+        return points[0][0]
+    for (x0, y0), (x1, y1) in pairwise(points):
+        if y0 < level <= y1:
+            return x0 + (x1 - x0) * (level - y0) / (y1 - y0)
+    return None

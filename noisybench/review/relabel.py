@@ -1,0 +1,85 @@
+"""From a method's model to the labels that a user gets back."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+
+from noisybench.digest import digest
+from noisybench.kinds import Method, Problem
+from noisybench.model import Relabelled
+from noisybench.samples import IGNORE, Samples
+from noisybench.tasks import SEGMENTATION, TAGGING
+from noisybench.tasks.tagging import Spans, entity_types
+
+log = logging.getLogger("noisybench")
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """For each noisy sample whose input is also in gold, the index of that gold sample."""
+
+    gold_of: dict[int, int]
+    gold: int
+
+    @classmethod
+    def of(cls, noisy: Samples, gold: Samples) -> Overlap:
+        place = {digest(gold.inputs[index]): index for index in reversed(range(len(gold)))}
+        sizes = set(np.diff(gold.offsets).tolist())
+        keys = ((i, digest(noisy.inputs[i])) for i, size in enumerate(np.diff(noisy.offsets).tolist()) if size in sizes)
+        return cls({index: place[key] for index, key in keys if key in place}, len(gold))
+
+    def __str__(self) -> str:
+        shared = len(set(self.gold_of.values()))
+        return f"overlap: {shared:,} of {self.gold:,} gold samples match {len(self.gold_of):,} noisy samples"
+
+
+@dataclass(frozen=True, eq=False)
+class Relabelling:
+    """`confidence` is per element, and `from_gold` holds the samples that took their gold copy's labels."""
+
+    samples: Samples
+    confidence: np.ndarray
+    from_gold: set[int]
+
+
+def _lacking(noisy: Samples, gold: Samples) -> np.ndarray:
+    """For each class, and last for IGNORE, whether the noisy set's labels of it are beyond gold's judgement."""
+    seen = [np.isin(np.arange(len(each.classes)), np.unique(each.labels)) for each in (noisy, gold)]
+    names: list[str] = list(noisy.classes)
+    if noisy.task == TAGGING:
+        names = ["O", *np.repeat(entity_types(noisy.classes), 2).tolist()]
+        seen = [np.concatenate([[True], np.repeat(each[1::2] | each[2::2], 2)]) for each in seen]
+    lacking = seen[0] & ~seen[1]
+    if lacking.any():
+        listed = ", ".join(dict.fromkeys(names[index] for index in np.flatnonzero(lacking)))
+        log.warning("gold has no example of %s, so those labels are kept as they are", listed)
+    return np.append(lacking, noisy.task == SEGMENTATION)
+
+
+def _labels_and_confidence(method: Method, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+    noisy, model = problem.noisy, method.fit(problem)
+    labels = model.labels if isinstance(model, Relabelled) else model.predict(noisy)
+    if isinstance(model, Relabelled) and model.confidence is not None:
+        return labels, model.confidence.copy()
+    confidence = np.empty(len(labels), dtype=np.float16)
+    for elements, chunk in noisy.chunks():
+        confidence[elements] = model.probabilities(chunk)[np.arange(len(chunk.labels)), labels[elements]]
+    return labels, confidence
+
+
+def relabel(method: Method, problem: Problem, overlap: Overlap) -> Relabelling:
+    noisy, gold = problem.noisy, problem.gold
+    lacking = _lacking(noisy, gold)
+    labels, confidence = _labels_and_confidence(method, problem)
+    labels = np.where(lacking[noisy.labels] | lacking[labels] | (labels == IGNORE), noisy.labels, labels)
+    if noisy.task == TAGGING:
+        labels = Spans.of(noisy.with_labels(labels)).paint(labels)
+        labels = np.where(lacking[noisy.labels], noisy.labels, labels)
+    own, sure, careful = noisy.per_sample(labels), noisy.per_sample(confidence), gold.per_sample(gold.labels)
+    for index, copy in overlap.gold_of.items():
+        known = (careful[copy] != IGNORE) & ((own[index] != IGNORE) | ~lacking[IGNORE])
+        own[index][known], sure[index][known] = careful[copy][known], 1
+    return Relabelling(noisy.with_labels(labels), confidence, set(overlap.gold_of))

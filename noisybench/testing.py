@@ -1,0 +1,145 @@
+"""Named checks that any plugin should pass. `noisybench check` runs them, and so can a plugin's own tests."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from noisybench.digest import digest
+from noisybench.engine.trainer import Trainer
+from noisybench.errors import Unsupported
+from noisybench.inputs import Images, Sentences
+from noisybench.kinds import Backbone, Corruption, Dataset, Method, Plugin, Problem
+from noisybench.model import Model, Relabelled
+from noisybench.registry import Registry
+from noisybench.samples import IGNORE, Samples
+from noisybench.tasks import TAGGING, TASKS, Task
+from noisybench.tasks.tagging import bio_classes
+
+GOLD = 12
+
+
+@dataclass(frozen=True)
+class Outcome:
+    plugin: str
+    check: str
+    task: str
+    status: Literal["ok", "n/a", "failed"]
+    detail: str = ""
+
+
+def tiny_samples(task: Task, count: int = 48) -> Samples:
+    """A made-up set that any backbone can partly learn."""
+    rng = np.random.default_rng(0)
+    if task == TAGGING:
+        labels = rng.choice([0, 0, 0, 1, 3], 8 * count)
+        words = [f"{'wXxY'[label]}{rng.integers(9)}" if rng.random() < 0.8 else "any" for label in labels]
+        return Samples(task, Sentences.of_flat(words, None, [8] * count), labels, bio_classes(["a", "b"]))
+    blocks = rng.integers(3, size=(count, 2, 2) if task.name == "segmentation" else (count, 1, 1))
+    masks = blocks.repeat(8 // blocks.shape[1], axis=1).repeat(8 // blocks.shape[1], axis=2)
+    images = Images(list((50 * masks[..., None] + rng.integers(120, size=(count, 8, 8, 3))).astype(np.uint8)))
+    return Samples(task, images, (masks if task.name == "segmentation" else blocks).ravel(), ("a", "b", "c"))
+
+
+def _content(*sets: Samples) -> str:
+    """Not the samples' fingerprints, which are remembered."""
+    return digest(*(part for each in sets for part in (each.labels, *(each.inputs[i] for i in range(len(each))))))
+
+
+def _require(condition: object, complaint: str) -> None:
+    if not condition:
+        raise AssertionError(complaint)
+
+
+def _valid(model: Model, noisy: Samples) -> None:
+    predicted, probabilities = noisy.with_labels(model.predict(noisy)).labels, model.probabilities(noisy)
+    _require(predicted.min() > IGNORE, "predict returns IGNORE")
+    _require(probabilities.shape == (len(predicted), len(noisy.classes)), "probabilities is not (elements, classes)")
+    _require(
+        probabilities.min() >= 0 and np.allclose(probabilities.sum(axis=1), 1, atol=1e-2),
+        "probabilities do not sum to 1",
+    )
+    _require(np.array_equal(predicted, model.predict(noisy.without_labels())), "predict reads the samples' labels")
+    if isinstance(model, Relabelled):
+        noisy.with_labels(model.labels)
+
+
+def _attempt(check: Callable[[], object]) -> tuple[Literal["ok", "n/a", "failed"], str]:
+    try:
+        check()
+    except Unsupported as reason:
+        return "n/a", str(reason)
+    except Exception as error:
+        return "failed", str(error) if isinstance(error, AssertionError) else f"{type(error).__name__}: {error}"
+    return "ok", ""
+
+
+def _checks_on(plugin: Plugin, task: Task, registry: Registry) -> Iterator[tuple[str, Callable[[], object]]]:
+    """The first one runs the plugin, and the others need it to have passed."""
+    samples = tiny_samples(task)
+    gold, noisy = samples.take(range(GOLD)), samples.take(range(GOLD, len(samples)))
+    before, results = _content(noisy, gold), list[Any]()
+
+    def use() -> None:
+        if isinstance(plugin, Corruption):
+            results.append(plugin.apply(noisy, np.random.default_rng(0)))
+        elif isinstance(plugin, Backbone):
+            model = Trainer(plugin).fit(noisy)
+            state = model.state()
+            results.append(model if state is None or not results else plugin.restore(state))
+        elif isinstance(plugin, Method):
+            results.append(plugin.fit(Problem(noisy, gold, Trainer(registry.all(Backbone, task.name)[0]))))
+
+    def repeatable() -> None:
+        use()
+        first, second = (each.probabilities(noisy) if isinstance(each, Model) else each for each in results)
+        _require(np.allclose(first, second, atol=1e-6), "two runs differ: draw from the seed that it is given")
+
+    yield "works", use
+    yield (
+        "valid labels",
+        lambda: noisy.with_labels(results[0]) if isinstance(plugin, Corruption) else _valid(results[0], noisy),
+    )
+    yield "inputs unchanged", lambda: _require(_content(noisy, gold) == before, "it changed the samples it was given")
+    yield "same seed, same result", repeatable
+
+
+def _loads(dataset: Dataset) -> None:
+    first, second = dataset.load(), dataset.load()
+    _require("train" in first.partitions, "it has no partition 'train'")
+    _require(dataset.works_on(first.partitions["train"].task.name), "its samples are not of the task that it names")
+    _require(first.fingerprint == second.fingerprint, "two loads differ")
+    _require(dataset.checksum in (None, first.fingerprint), f"its checksum should be {first.fingerprint}")
+
+
+def check_plugin(plugin: Plugin, registry: Registry | None = None) -> list[Outcome]:
+    """A plugin that names its tasks must work on each. One that names none must work on at least one."""
+    registry = registry or Registry()
+
+    def pickles() -> None:
+        _require(pickle.loads(pickle.dumps(plugin)) == plugin, "its copy differs: make it a frozen dataclass")
+        hash(plugin)
+
+    outcomes = [Outcome(plugin.name, "survives pickling", "", *_attempt(pickles))]
+    if isinstance(plugin, Dataset):
+        return [*outcomes, Outcome(plugin.name, "loads the same twice", "", *_attempt(lambda: _loads(plugin)))]
+    for task in plugin.tasks or TASKS:
+        if task not in TASKS:
+            outcomes.append(Outcome(plugin.name, "works", task, "failed", f"the tasks are {', '.join(TASKS)}"))
+            continue
+        for name, check in _checks_on(plugin, TASKS[task], registry):
+            outcomes.append(Outcome(plugin.name, name, task, *_attempt(check)))
+            if name == "works" and outcomes[-1].status != "ok":
+                break
+    excused = not plugin.tasks and any(each.check == "works" and each.status != "n/a" for each in outcomes)
+    return [replace(each, status="failed") if each.status == "n/a" and not excused else each for each in outcomes]
+
+
+def assert_plugin_works(plugin: Plugin) -> None:
+    """For pytest: raise AssertionError with every check that fails."""
+    failed = [each for each in check_plugin(plugin) if each.status == "failed"]
+    _require(not failed, "\n".join(f"{each.plugin}: {each.check} {each.task}: {each.detail}" for each in failed))

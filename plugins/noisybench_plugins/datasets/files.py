@@ -1,0 +1,60 @@
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+
+import noisybench as nb
+
+
+@dataclass(frozen=True)
+class Files(nb.ReadOptions, nb.Dataset):
+    """Your own files, as a suite's `[files]` table names them, relative to `folder`.
+
+    `train` has true labels, and `noisy` rough ones. If both are given they hold the same samples.
+    """
+
+    name = "files"
+    train: str | None = None
+    noisy: str | None = None
+    gold: str | None = None
+    test: str | None = None
+    folder: str = "."
+
+    @cached_property
+    def _sets(self) -> dict[str, nb.Samples]:
+        def located(name: str) -> str:
+            """A name that is no file here may be a dataset's id."""
+            path = Path(self.folder, name)
+            return (
+                str(path)
+                if Path(str(path).partition("@")[0]).exists() or (path.parent.exists() and name[:3] != "hf:")
+                else name
+            )
+
+        roles = {role: located(name) for role in ("train", "noisy", "gold", "test") if (name := getattr(self, role))}
+        if not (self.train or self.noisy):
+            raise nb.UsageError("a [files] table needs `train`, with true labels, or `noisy`")
+        options = {field.name: getattr(self, field.name) for field in fields(nb.ReadOptions)}
+        options |= {
+            "images": tuple(map(located, self.images)),
+            "colour_map": self.colour_map and located(self.colour_map),
+        }
+        return dict(zip(roles, nb.read(*roles.values(), **options), strict=True))
+
+    def __getstate__(self) -> dict[str, object]:
+        """Workers read the files themselves, so the data is not sent along with every cell."""
+        return self.parameters()
+
+    def load(self) -> nb.Corpus:
+        sets = dict(self._sets)
+        noisy = sets.pop("noisy", None)
+        if noisy is None:
+            return nb.Corpus(sets)
+        if "train" not in sets:
+            return nb.Corpus({"train": noisy, **sets}, {"noisy": noisy.labels}, verified=False)
+        if noisy.inputs.fingerprint != sets["train"].inputs.fingerprint:
+            raise nb.UsageError(f"{self.noisy} and {self.train} must hold the same samples in the same order")
+        return nb.Corpus(sets, {"noisy": noisy.labels})
+
+    def fingerprint(self) -> str:
+        corpus = self.load()
+        return nb.digest(corpus.fingerprint, corpus.verified)
