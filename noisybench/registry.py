@@ -9,7 +9,6 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from importlib.metadata import entry_points
-from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -19,6 +18,7 @@ import pluggy
 from noisybench import hookspecs
 from noisybench.errors import UsageError, unknown
 from noisybench.kinds import Backbone, Corruption, Dataset, Method, Plugin
+from noisybench.plugin_files import import_files
 
 P = TypeVar("P", bound=Plugin)
 KINDS: dict[type[Plugin], str] = {Dataset: "dataset", Corruption: "corruption", Backbone: "backbone", Method: "method"}
@@ -67,27 +67,6 @@ def configure(plugin: P, settings: Mapping[str, Any]) -> P:
     return replace(plugin, **{key: getattr(checked, key) for key in settings})
 
 
-def module_name(file: Path) -> str:
-    return "noisybench_file_" + re.sub(r"\W", "_", file.stem)
-
-
-def import_file(path: Path) -> ModuleType:
-    """Import an unpackaged plugin. As for a script, the modules beside it can be imported too."""
-    path = path.resolve()
-    spec = spec_from_file_location(module_name(path), path)
-    if not path.is_file() or spec is None or spec.loader is None:
-        raise UsageError(f"{path} is not a Python file")
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    module = sys.modules[spec.name] = module_from_spec(spec)
-    try:
-        # Not the loader: its bytecode cache misses an edit that keeps the file's size and second.
-        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), module.__dict__)
-    except Exception as error:
-        raise UsageError(f"{path} failed to import: {type(error).__name__}: {error}") from error
-    return module
-
-
 class Registry:
     """The installed plugins, and those in the given files."""
 
@@ -105,8 +84,8 @@ class Registry:
                     self._manager.register(module, name=point.value)
             except Exception as error:
                 log.warning("plugin %s failed to load: %s: %s", point.value, type(error).__name__, error)
-        for file in self.files:
-            self._register_file(file)
+        for file, module in zip(self.files, import_files(self.files) if self.files else (), strict=True):
+            self._register_file(file, module)
         self._plugins = {kind: self._collect(label) for kind, label in KINDS.items()}
         for kind, plugins in self._plugins.items():
             _refuse_duplicates(kind, plugins)
@@ -115,8 +94,7 @@ class Registry:
             if self.suites.setdefault(path.stem, path) != path:
                 raise UsageError(f"two suites are named '{path.stem}': {self.suites[path.stem]} and {path}")
 
-    def _register_file(self, file: Path) -> None:
-        module = import_file(file)
+    def _register_file(self, file: Path, module: ModuleType) -> None:
         self._manager.register(module, name=str(file))
         hooks = [name for name in vars(hookspecs) if name.startswith("noisybench_")]
         implemented = [caller.name for caller in self._manager.get_hookcallers(module) or ()]
@@ -127,6 +105,8 @@ class Registry:
 
     def _collect(self, label: str) -> list:
         answers = getattr(self._manager.hook, f"noisybench_{label}s")()
+        for answer in (answer for answer in answers if not isinstance(answer, list | tuple)):
+            raise UsageError(f"noisybench_{label}s must return a list, not {answer!r}")
         return [item for answer in reversed(answers) for item in answer]
 
     def all(self, kind: type[P], task: str | None = None) -> list[P]:

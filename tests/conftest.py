@@ -1,7 +1,13 @@
 import os
+import shutil
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from helpers import Finished
+from noisybench.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -19,4 +25,37 @@ def private_folders(request, tmp_path_factory, monkeypatch):
     if not request.node.get_closest_marker("real_data"):
         monkeypatch.delenv("NOISYBENCH_DATA", raising=False)
     elif folder := os.environ.get("NOISYBENCH_DATA"):
-        monkeypatch.setenv("NOISYBENCH_DATA", os.path.abspath(folder))  # noqa: PTH100
+        monkeypatch.setenv("NOISYBENCH_DATA", str(Path(folder).resolve()))
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command line in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Finished(stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def workdir(tmp_path, monkeypatch):
+    """An empty current folder. Modules that plugin files import from it are forgotten afterwards."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield tmp_path
+    for name, module in list(sys.modules.items()):
+        if str(vars(module).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
+
+
+@pytest.fixture
+def tiny(workdir):
+    """A small suite `tiny.toml` whose plugins, in `tiny.py`, train in no time and log each fit."""
+    for file in (Path(__file__).parent / "tiny").iterdir():
+        if file.is_file():
+            shutil.copy(file, workdir)
+    return {"suites": "tiny.toml", "plugins": "tiny.py"}

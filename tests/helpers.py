@@ -1,9 +1,13 @@
-"""Small made-up samples."""
+"""Small made-up samples, and other things that several tests need."""
+
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 import noisybench as nb
 
+ROOT = Path(__file__).parents[1]
 CLASSES = nb.bio_classes(("geo", "org", "per"))
 
 
@@ -50,3 +54,41 @@ def blobs(count, height=16, width=24, seed=0):
 
 def main_score(samples, labels):
     return samples.task.score(samples, labels)[samples.task.metrics[0]]
+
+
+def conll(path, samples, labels=None):
+    """Write tagged samples as plain CoNLL, without the product's writer."""
+    tags = samples.per_sample(samples.labels if labels is None else labels)
+    lines = (
+        "".join(f"{w}\t{samples.classes[t]}\n" for w, t in zip(samples.inputs[i], tags[i], strict=True))
+        for i in range(len(samples))
+    )
+    Path(path).write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+def mask_folder(path, samples, first=0):
+    """Write segmentation samples as images/ and masks/."""
+    from PIL import Image
+
+    for kind, arrays in (("images", samples.inputs.arrays), ("masks", nb.masks_of(samples))):
+        Path(path, kind).mkdir(parents=True)
+        for index, array in enumerate(arrays, start=first):
+            Image.fromarray(array.astype(np.uint8).squeeze()).save(Path(path, kind, f"scene{index:04}.png"))
+    return path
+
+
+def fits_logged():
+    """How many fits the tiny suite's backbone has run."""
+    log = Path("fits.log")
+    return len(log.read_text().splitlines()) if log.exists() else 0
+
+
+class Finished(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    def refused(self, *phrases):
+        """Whether it ended as bad input should: exit code 2, and one line with these phrases."""
+        return self.code == 2 and self.err.count("\n") == 1 and all(phrase in self.err for phrase in phrases)

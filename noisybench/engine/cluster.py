@@ -10,7 +10,7 @@ from noisybench.engine.source import module_files
 from noisybench.engine.store import Record
 from noisybench.engine.worker import Job, compute
 from noisybench.errors import UsageError
-from noisybench.registry import module_name
+from noisybench.plugin_files import module_name
 from noisybench.storage import atomic, cache_folder
 
 CONNECT_SECONDS = 10

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import pickle
 import platform
-import sys
 import time
 import traceback
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from noisybench.engine.store import Record
 from noisybench.engine.trainer import Trainer
 from noisybench.errors import Unsupported, UsageError
 from noisybench.kinds import Method
-from noisybench.registry import import_file
+from noisybench.plugin_files import import_files
 
 LIBRARIES = ("noisybench", "numpy", "numba", "scipy", "cleanlab", "sklearn-crfsuite", "timm")
 DIGITS = 6
@@ -66,26 +65,13 @@ def _machine() -> dict[str, str]:
     return {"hardware": hardware, "python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
 
 
-_imported: dict[Path, object] = {}
-
-
-def _import_plugins(files: tuple[Path, ...]) -> None:
-    """A cluster's worker outlives a run, so the helpers of an earlier run's plugins are dropped."""
-    if set(files) == set(_imported):
-        return
-    for folder in {file.parent for file in _imported}:
-        sys.path.remove(str(folder))
-        for name, module in list(sys.modules.items()):
-            if Path(getattr(module, "__file__", None) or "").is_relative_to(folder):
-                del sys.modules[name]
-    _imported.clear()
-    _imported.update({file: import_file(file) for file in files})
+_import_once = lru_cache(maxsize=1)(import_files)
 
 
 def compute(job: Job) -> Record:
     """Bad input is raised, since it would fail every cell alike. Any other error becomes a failed record."""
     try:
-        _import_plugins(job.files)
+        _import_once(job.files)
         cell, sheet = pickle.loads(job.payload)
         if cell.fingerprints() != job.blank.fingerprints:
             return job.failed("this worker's code is not the code that the run started with")

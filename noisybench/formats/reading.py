@@ -27,7 +27,7 @@ from noisybench.tasks.tagging import bio_classes, entity_types
 
 FORMATS = ("conll", "csv", "jsonl", "masks", "classes", "idx", "hf")
 HUB_ID = re.compile(r"[\w][\w.-]*/[\w-]+(?:\.\d[\w.-]*)?(:[\w.-]+)?(@\w+)?")
-JSON_START = re.compile(r'[\s\ufeff]*(\[\s*)?\{\s*"')
+JSON_START = re.compile(r'^[ \ufeff]*(\[\s*)?\{\s*"[^"\n]*"\s*:', re.MULTILINE)
 log = logging.getLogger("noisybench")
 
 
@@ -56,7 +56,7 @@ def read_one(location: str | Path, options: ReadOptions, images: Path | None = N
     if content.startswith(b"PK\3\4"):
         raise UsageError(f"{path} is a workbook or an archive: save its table as CSV")
     text = decode(path, content, options.encoding)
-    if wanted == "jsonl" or (wanted is None and JSON_START.match(text)):
+    if wanted == "jsonl" or (wanted is None and JSON_START.search(text, 0, 1000)):
         return JsonLines(path, text, options)
     return TokenTable(path, text, options)
 

@@ -6,7 +6,9 @@ import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -68,11 +70,15 @@ class TaggedText(Source):
         self.spelling = {kind.casefold(): kind for _, _, kind in reversed(parsed) if kind}
         check_limit(self.name, len(self.spelling), "entity types", MAX_ENTITY_TYPES)
         self.dash = Counter(dash for _, dash, kind in parsed if kind).most_common(1)[0][0] if self.spelling else "-"
+        self.is_lower = not self.is_bare and all(tag[0].islower() for tag in tags if not is_outside(tag))
         keys = sorted(self.spelling)
         types = np.array([keys.index(kind.casefold()) if kind else -1 for _, _, kind in parsed])[codes]
         prefixes = np.array([ord(prefix) for prefix, _, _ in parsed], dtype=np.uint8)[codes]
         begins = self._read_scheme(sentences, types, prefixes)
         labels = np.where(types < 0, 0, 2 * types + 2 - begins)
+        # An accent is one character or two, depending on the program that saved the file.
+        words = tuple(normalize("NFC", word) for word in sentences.vocabulary.words)
+        sentences = replace(sentences, vocabulary=replace(sentences.vocabulary, words=words))
         self.samples = Samples(TAGGING, sentences, labels, bio_classes(self.spelling[key] for key in keys))
 
     def _parse(self, tag: str) -> tuple[str, str, str] | None:
@@ -103,6 +109,7 @@ class TaggedText(Source):
 
     def _spell(self, prefix: str, kind: str) -> str:
         kind = self.spelling.get(kind.casefold(), kind)
+        prefix = prefix.lower() if self.is_lower and self.spelling else prefix
         return kind if self.is_bare else prefix + (f"{self.dash or '-'}{kind}" if self.dash or kind != UNTYPED else "")
 
     def _tags(self, samples: Samples) -> np.ndarray:

@@ -47,15 +47,17 @@ class Board:
     @cached_property
     def _outside_sweeps(self) -> list[tuple[str, str]]:
         """The (row, method) of each cell, but for the variants that only a sweep asked for."""
-        curves = (curve for sweep in self.layout["sweeps"] for curve in sweep["curves"])
-        swept = {tuple(point[1:]) for curve in curves for point in curve["points"]}
+        swept = set()
+        for curve in (curve for sweep in self.layout["sweeps"] for curve in sweep["curves"]):
+            varies_method = len({point[3] for point in curve["points"]}) > 1
+            swept |= {tuple(point[1:]) for point in curve["points"] if varies_method or "[" in point[1]}
         named = {row["name"] for row in self.layout["rows"]}
         return [
             (row, method)
             for row, backbone, method in self._cells
             if backbone == self.layout["backbone"]
             and row.partition("[")[0] in named
-            and not ("[" in row + method and (row, backbone, method) in swept)
+            and (row, backbone, method) not in swept
         ]
 
     @property

@@ -102,7 +102,7 @@ def _catch_up(sweep: Sweep, curves: list[Line]) -> str:
             return f"over {chaser.points[-1][0]:,}" if point is None else f"{chaser.points[0][0]:,} or fewer"
         return f"{float(f'{exp(point):.2g}'):,.0f}"
 
-    cells = {text(line.label): {x: needed(mean) for x, mean, _ in line.points} for line in others}
+    cells = {text(line.label): {x: needed(mean) for x, mean, _ in line.points} for line in others if line.points}
     values = sorted({x for each in cells.values() for x in each})
     note = f"How many {text(sweep['x'])} {text(chaser.label)} needs to catch up, interpolated on a log scale:"
     rows = ([f"{x:,}", *(each.get(x, "") for each in cells.values())] for x in values)

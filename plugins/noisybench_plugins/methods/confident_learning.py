@@ -1,3 +1,4 @@
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,9 @@ def pruned(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
 
     known, result = np.flatnonzero(labels != nb.IGNORE), labels.copy()
     if len(np.unique(labels[known])) > 1:
-        wrong = find_label_issues(labels[known].astype(int), probabilities[known].clip(0, 1), n_jobs=1)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "May not flag all label issues")
+            wrong = find_label_issues(labels[known].astype(int), probabilities[known].clip(0, 1), n_jobs=1)
         result[known[wrong]] = nb.IGNORE
     return result
 

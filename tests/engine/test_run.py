@@ -1,0 +1,185 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import noisybench as nb
+from helpers import fits_logged
+from noisybench.engine.fit_cache import FitCache
+from noisybench.engine.source import _analyse
+
+RECORDS = Path("leaderboards/results/tiny.jsonl")
+TINY = ("run", "tiny.toml", "--plugin", "tiny.py")
+
+
+def edit(file, old, new):
+    text = Path(file).read_text()
+    assert old in text
+    Path(file).write_text(text.replace(old, new))
+
+
+def stale_methods(tiny):
+    return {cell.split()[2] for cell, _ in nb.run(**tiny, dry_run=True).pending}
+
+
+def test_no_fit_is_trained_twice(tiny):
+    first = nb.run(**tiny, jobs=2)
+    # Per seed: clean and gold-only once, the other two methods once a row.
+    assert (first.computed, first.reused, fits_logged()) == (16, 0, 12)
+    stored = RECORDS.read_bytes()
+    second = nb.run(**tiny)
+    assert (second.computed, second.reused, fits_logged(), RECORDS.read_bytes()) == (0, 16, 12, stored)
+    assert (nb.run(**tiny, out="elsewhere").computed, fits_logged()) == (16, 12)
+    assert (nb.run(**tiny, rerun=True, jobs=2).computed, fits_logged()) == (16, 24)
+
+
+def test_scores_do_not_depend_on_the_number_of_workers(workdir, monkeypatch):
+    for jobs in (1, 2):
+        monkeypatch.setenv("NOISYBENCH_CACHE", f"cache{jobs}")
+        cells = {"rows": ["im-rv", "im-30"], "methods": ["ecn-full", "gold-finetune"]}
+        nb.run(["toy-news", "toy-streets"], profile="quick", **cells, jobs=jobs, out=f"out{jobs}")
+    assert nb.results("out1")["suite"].nunique() == 2
+    assert nb.results("out1").equals(nb.results("out2"))
+    assert Path("out1/quick/figures/toy-news-examples.png").exists()
+
+
+def test_only_what_an_edit_affects_is_stale(tiny):
+    nb.run(**tiny, seeds=2)
+    edit(
+        "tiny_method.py",
+        "    def fit(self, problem):",
+        '    # Why.\n    def fit(self, problem: "X"):\n        """What."""',
+    )
+    edit("tiny.toml", 'title = "Tiny"', 'title = "Other"')
+    assert stale_methods(tiny) == set()
+    edit("tiny_helper.py", "2", "9")
+    assert stale_methods(tiny) == {"mine"}
+    before = nb.results()
+    assert nb.run(**tiny).computed == 4
+    assert set(before[before["value"] != nb.results()["value"]]["method"]) == {"mine"}
+    edit("tiny.toml", "rate=0.6", "rate=0.5")
+    assert {(cell.split()[1], why) for cell, why in nb.run(**tiny, dry_run=True).pending} == {
+        ("missing", "stale parameters")
+    }
+    edit("tiny_backbone.py", "labels), 1)", "labels), 2)")
+    assert len(nb.run(**tiny, dry_run=True).pending) == 16
+
+
+def test_a_fingerprint_of_code_is_the_same_in_every_python():
+    source = b'def f(x: int = 1, *a):\n    """Doc."""\n    return [f"{x:>{a}} \xc3\xa9", lambda: -x] if x else None\n'
+    assert _analyse(source)[0] == "9b235030f4f2d4dc99b2"
+
+
+def test_narrowing_variants_and_other_profiles_leave_the_other_records_alone(tiny, cli):
+    cli(*TINY, "--row", "missing")
+    before, page = RECORDS.read_text().splitlines(), Path("leaderboards/tiny.md").read_bytes()
+    assert cli(*TINY, "--profile", "quick").code == cli(*TINY, "--backbone", "crf", "--seeds", 1).code == 0
+    assert Path("leaderboards/tiny.md").read_bytes() == page
+    assert "4 cells computed" in cli(*TINY, "--method", "mine[extra=5]").out
+    assert set(before) < set(RECORDS.read_text().splitlines())
+    assert "| mine[extra=5] " in Path("leaderboards/tiny.md").read_text("utf-8")
+    assert set(map(tuple, nb.results()[["profile", "backbone"]].to_numpy())) == {
+        ("standard", "lookup"),
+        ("quick", "lookup"),
+        ("standard", "crf"),
+    }
+
+
+def test_a_failed_cell_is_recorded_and_tried_again(tiny, cli):
+    edit("tiny_helper.py", "2", "None")
+    done = cli(*TINY, "--seeds", 1)
+    failed = [record for record in map(json.loads, RECORDS.read_text().splitlines()) if record["status"] == "failed"]
+    assert (done.code, len(failed), nb.results()["method"].nunique()) == (1, 2, 3)
+    assert "Traceback" in failed[0]["note"]
+    assert "mine: failed: TypeError" in Path("leaderboards/tiny.md").read_text("utf-8")
+    assert cli(*TINY, "--seeds", 1, "--dry-run").out.count(": failed") == 2
+
+
+def test_a_method_that_needs_more_than_the_backbone_has_is_not_applicable(tiny):
+    edit("tiny.toml", '"mine"', '"gold-finetune"')
+    assert not nb.run(**tiny, seeds=1).failed
+    assert "n/a: lookup does not take a model to continue from" in Path("leaderboards/tiny.md").read_text("utf-8")
+    assert nb.run(**tiny, seeds=1).computed == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["gmbb"], "unknown suite 'gmbb'; did you mean 'gmb'?"),
+        (["toy-news", "--method", "ecn-ful"], "unknown method 'ecn-ful'; did you mean 'ecn-full'?"),
+        (["toy-news", "--method", "ecn-y[neighbors=2]"], "'neighbors'; did you mean 'neighbours'?"),
+        (["toy-news", "--method", "ecn-y[neighbours=two]"], "neighbours='two'"),
+        (["toy-news", "--row", "im-fixd"], "unknown row 'im-fixd'; did you mean 'im-fixed'?"),
+        (["toy-news", "--row", "im-r[gld=5]"], "'gld'; did you mean 'gold'?"),
+        (["toy-news", "--backbone", "crff"], "did you mean 'crf'?"),
+        (["toy-news", "--backbone", "unet"], "does not work on tagging"),
+        (["toy-news", "--backbone", "crf[c1=-1]"], "negative"),
+        (["toy-news", "--profile", "quik"], "did you mean 'quick'?"),
+        (["gmb-published", "--method", "glc"], "pin their methods"),
+        (["toy-news", "--seeds", "0"], "at least 1"),
+        (["toy-news", "--plugin", "absent.py"], "absent.py is not a Python file"),
+        (["absent.toml"], "No such file"),
+        ([], "--all"),
+    ],
+)
+def test_bad_usage_gets_one_line(cli, workdir, arguments, message):
+    assert cli("run", *arguments).refused(message)
+    assert not list(workdir.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("seeds =", "seed =", "unknown key 'seed'; did you mean 'seeds'?"),
+        (
+            'corruption = "imprecise"',
+            'coruption = "imprecise"',
+            "rows.imprecise: unknown key 'coruption'; did you mean 'corruption'?",
+        ),
+        ("test_from", "testfrom", "unknown key 'testfrom'; did you mean 'test_from'?"),
+        ("gold = 40, ", "", "give split.gold"),
+        ("seeds = 2", 'seeds = "many"', "seeds: "),
+        ("seeds = 2", "seeds = ", "line 4"),
+        ("rate=0.6", "rate=6", "between 0 and 1"),
+        ("gold = 40", "gold = 4000", "needs 4000 samples"),
+    ],
+)
+def test_a_bad_suite_file_gets_one_line(cli, tiny, old, new, message):
+    edit("tiny.toml", old, new)
+    assert cli(*TINY, "--jobs", 1).refused(message)
+
+
+def test_every_built_in_suite_resolves_in_every_profile(workdir):
+    for profile in ("quick", "standard", "paper"):
+        summary = nb.run(all=True, profile=profile, dry_run=True)
+        assert len({cell.split()[0] for cell, _ in summary.pending} | set(summary.unavailable)) == 9
+
+
+def test_the_cache_never_unpickles():
+    cache = FitCache()
+    cache.folder.mkdir(parents=True)
+    np.savez(cache.folder / "key.npz", __seconds__=1.0, weights=np.array([{"an": "object"}]))
+    assert cache.read("key") is None
+
+
+def test_the_cache_can_be_seen_and_cleared(tiny):
+    nb.run(**tiny, seeds=1)
+    (kept := nb.data_folders("mine")[-1]).mkdir(parents=True)
+    (kept / "file").write_text("12345")
+    assert nb.cache().sizes["fits"] > 1000
+    assert nb.cache(clear=True).sizes == {"fits": 0, "resized": 0, "plugins": 0, "data": 5}
+
+
+def test_help_and_text_work_load_nothing_heavy(workdir):
+    program = """if True:
+        import sys, noisybench as nb, noisybench.cli
+        from noisybench.testing import check_plugin
+        from noisybench_plugins.backbones import Crf
+        nb.list_plugins()
+        assert not {"torch", "numba", "pandas", "scipy", "matplotlib"} & set(sys.modules)
+        assert {each.status for each in check_plugin(Crf())} == {"ok"}
+        assert "torch" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", program], check=True)
