@@ -20,7 +20,7 @@ from noisybench.samples import IGNORE, Samples
 from noisybench.tasks import TAGGING, TASKS, Task
 from noisybench.tasks.tagging import bio_classes
 
-GOLD = 12
+GOLD, SIDE = 12, 16
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ def tiny_samples(task: Task, count: int = 48) -> Samples:
         words = [f"{'wXxY'[label]}{rng.integers(9)}" if rng.random() < 0.8 else "any" for label in labels]
         return Samples(task, Sentences.of_flat(words, None, [8] * count), labels, bio_classes(["a", "b"]))
     blocks = rng.integers(3, size=(count, 2, 2) if task.name == "segmentation" else (count, 1, 1))
-    masks = blocks.repeat(8 // blocks.shape[1], axis=1).repeat(8 // blocks.shape[1], axis=2)
-    images = Images(list((50 * masks[..., None] + rng.integers(120, size=(count, 8, 8, 3))).astype(np.uint8)))
+    masks = blocks.repeat(SIDE // blocks.shape[1], axis=1).repeat(SIDE // blocks.shape[1], axis=2)
+    images = Images(list((50 * masks[..., None] + rng.integers(120, size=(count, SIDE, SIDE, 3))).astype(np.uint8)))
     return Samples(task, images, (masks if task.name == "segmentation" else blocks).ravel(), ("a", "b", "c"))
 
 

@@ -28,6 +28,7 @@ READING = {
     "token_column": ("COLUMN", "The name or number (from 1) of the tokens' column."),
     "tag_column": ("COLUMN", "The name or number of the labels' column."),
     "pos_column": ("COLUMN", "The name or number of the POS column, or none."),
+    "sentence_column": ("COLUMN", "The name or number of a column whose value changes with each sentence."),
     "tag_names": ("O,B-X,...", "The tags that the numbers 0, 1, ... stand for."),
     "images": ("PATH", "Where the images are, if not beside the labels. Once, or once for each set."),
     "colour_map": ("FILE", "Lines such as 'road 128 64 128', for masks in colour."),

@@ -44,7 +44,7 @@ def data(name: str | None = None, plugins: Iterable[str | Path] = ()) -> dict[st
     """Each dataset's state, or the step that gets it. With a `name`: download that one if needed, and verify it."""
     registry = Registry(plugins)
     if name is None:
-        return {dataset.name: _state(dataset) for dataset in registry.all(Dataset) if dataset.name != "files"}
+        return {dataset.name: _state(dataset) for dataset in registry.all(Dataset) if dataset.tasks}
     dataset = registry.get(Dataset, name)
     dataset.locate()
     corpus = protocol.load.__wrapped__(dataset, "")

@@ -27,7 +27,7 @@ from noisybench.registry import Registry
 from noisybench.report import sweeps, tables
 from noisybench.report.board import Board
 from noisybench.report.markdown import join, text
-from noisybench.report.site import publish
+from noisybench.report.site import check_folder, publish
 from noisybench.report.statistics import leaders, standings
 from noisybench.review import DEFAULT_METHOD
 from noisybench.review.diagnosis import error_kinds
@@ -84,6 +84,8 @@ def compare(
 
     table = _suite(files | reading.given() | {"folder": str(Path.cwd())}, careful, folds, methods, backbone)
     grid = Grid(build_suite(table, "compare", STANDARD, "compare"), registry)
+    if out:
+        check_folder(Path(out), "compare")
     overlap = Overlap.of(rough, careful)
     announce(sources, training=True)
     log.info("%s", overlap)
@@ -94,7 +96,9 @@ def compare(
         records = compute_and_store(list(pending(grid, store, cells)), registry.files, FitCache(), jobs)
         # Only these cells: the folder may also hold those of other data, methods or folds.
         stored = store.read()
-        board = Board(store.layout(), [stored[cell.key] for cell in cells])
+        keys = {cell.key for cell in cells}
+        store.describe(store.layout() | {"stale": [record.stamp for key, record in stored.items() if key not in keys]})
+        board = Board.of(store)
         if out:
             publish(store.folder)
     if not (ranked := standings(board)):

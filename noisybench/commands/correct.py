@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -79,6 +79,7 @@ def correct(
     except Unsupported as reason:
         raise UsageError(f"{method} cannot run here: {reason}") from None
 
+    result = replace(result, samples=sources[0].as_written(result.samples))
     changes = list_changes(sources[0], rough, result)
     with replacing(out) as data_file, replacing(table) as table_file, replacing(page) as page_file:
         sources[0].write(result.samples, data_file)

@@ -31,6 +31,7 @@ def corrupt(
     (samples,) = together([source], reading)
     check_outputs(Path(out), [source], force)
     noisy = protocol.corrupt(samples, registry.get(Corruption, corruption, samples.task.name), seed)
+    noisy = source.as_written(noisy)
     announce([source])
     with replacing(Path(out)) as temporary:
         source.write(noisy, temporary)

@@ -8,8 +8,8 @@ COLUMNS = ["suite", "profile", "row", "backbone", "method", "seed", "metric", "v
 
 
 def results(out: str | Path = "leaderboards") -> pd.DataFrame:
-    """Every stored score of every profile and backbone, one per line. `clean` is listed as a method."""
-    records = (record for store in stores_in(out) for record in store.read().values())
+    """Every score that is not stale, of every profile and backbone. `clean` is listed as a method."""
+    records = (record for store in stores_in(out) for record in store.current().values())
     lines = [
         (r.suite, r.profile, r.row, r.backbone, r.method, r.seed, *score) for r in records for score in r.scores.items()
     ]

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from noisybench.engine.cells import Grid, Place, dataset_of
 from noisybench.engine.fit_cache import FitCache
-from noisybench.engine.runner import Pending, compute_and_store, pending
+from noisybench.engine.runner import Pending, compute_and_store, describe, pending
 from noisybench.engine.source import forget_sources
 from noisybench.engine.store import Record, Store
 from noisybench.engine.suite import CLEAN, STANDARD, Suite, load_suite
 from noisybench.errors import DataMissing, UsageError, unknown
 from noisybench.kinds import Backbone, Method
 from noisybench.registry import Registry, parse_spec
-from noisybench.report.site import main_table, publish
+from noisybench.report.site import check_folder, main_table, publish
 from noisybench.storage import cache_folder
 
 Names = str | Path | Iterable[str | Path]
@@ -72,12 +72,13 @@ def run(
     grids = _grids(chosen, named, registry, backbone)
     places = _narrow(grids, rows, methods, registry)
 
-    summary, todo, stores, started = RunSummary(), list[Pending](), list[Store](), time.time()
+    summary, todo, stores, started = RunSummary(), list[Pending](), dict[Store, Grid](), time.time()
     for name, grid in grids.items():
         if not places[name]:
             continue
         other = None if grid.backbone == grid.own_backbone else grid.backbone
         store = Store.under(Path(out), grid.suite.name, profile, other)
+        check_folder(store.folder, store.suite)
         try:
             if not (dry_run and grid.dataset.checksum):
                 grid.dataset.locate(download=not dry_run)
@@ -94,8 +95,8 @@ def run(
         todo += due
         summary.reused += len(cells) - len(due)
         if not dry_run:
-            store.describe(grid.layout())
-            stores.append(store)
+            describe(grid, store)
+            stores[store] = grid
     summary.pending = [(str(each.cell), each.reason) for each in todo]
     if dry_run:
         return summary
@@ -104,6 +105,8 @@ def run(
     records = compute_and_store(todo, registry.files, cache, jobs, scheduler)
     summary.computed = len(records)
     summary.failed = [record for record in records if record.status == "failed"]
+    for store in {each.store for each in todo}:
+        describe(stores[store], store)
     for folder in dict.fromkeys(store.folder for store in stores):
         publish(folder)
     summary.tables = {store.suite: main_table(store) for store in stores}

@@ -36,7 +36,7 @@ def changed_records(out: Path, since: Path | None) -> Iterator[tuple[Record | No
         raise UsageError(f"{since} is not a folder")
     for store in stores_in(out):
         before = Store(since / store.folder.relative_to(out), store.suite).read() if since else {}
-        for key, new in store.read().items():
+        for key, new in store.current().items():
             if (old := before.get(key)) is None or (old.status, old.scores) != (new.status, new.scores):
                 yield old, new
 
@@ -65,9 +65,14 @@ def verify(
     for name in files.keys() - stored:
         raise unknown(f"suite in {out}", name, stored)
     groups: dict[tuple[str, str], list[Record]] = {}
-    for _, record in changed_records(Path(out), Path(since) if since else None):
+    for old, record in changed_records(Path(out), Path(since) if since else None):
         is_wanted = all(not names or getattr(record, field) in names for field, names in wanted.items())
-        if record.status == "ok" and is_wanted and (not files or record.suite in files):
+        # A score can also be hidden, by calling its cell n/a.
+        if (
+            (record.status == "ok" or (old and old.status == "ok"))
+            and is_wanted
+            and (not files or record.suite in files)
+        ):
             groups.setdefault((record.suite, record.profile), []).append(record)
     if not groups and not since:
         raise UsageError(f"no record in {out} has these rows and methods")
@@ -77,6 +82,8 @@ def verify(
         for (name, profile), records in groups.items():
             for record in random.SystemRandom().sample(records, min(sample, len(records))):
                 try:
+                    if name not in (*files, *registry.suites):
+                        raise UsageError(f"name its suite file, as in `noisybench verify {name}.toml`")
                     grid = Grid(load_suite(files.get(name, name), registry, profile), registry)
                     grid.dataset.locate()
                     cell = grid.cells([Place(record.row, record.backbone, record.method)], record.seed + 1)[-1]
@@ -90,8 +97,8 @@ def verify(
 
 
 def _verdict(stored: Record, metrics: tuple[str, ...], fresh: Record, tolerance: float | None) -> Verdict:
-    if fresh.status != "ok":
-        return Verdict(str(stored), False, f"recomputing it gave {fresh.status}")
+    if (stored.status, fresh.status) != ("ok", "ok"):
+        return Verdict(str(stored), stored.status == fresh.status, f"{stored.status} stored, {fresh.status} recomputed")
     if tolerance is None:
         tolerance = NETWORK_TOLERANCE if "precision" in fresh.environment else TOLERANCE
     gaps = {metric: abs(stored.scores.get(metric, float("inf")) - fresh.scores[metric]) for metric in metrics}

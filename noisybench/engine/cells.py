@@ -156,9 +156,12 @@ class Grid:
     def has_row(self, spec: str) -> bool:
         return parse_spec(spec)[0] in self.suite.named_rows
 
+    @cached_property
+    def _data(self) -> str:
+        return data_fingerprint(self.dataset)
+
     def cells(self, places: Sequence[Place], seeds: int | None = None) -> list[Cell]:
-        data = data_fingerprint(self.dataset)
-        firsts = [self._cell(place, 0, data) for place in places]
+        firsts = [self._cell(place, 0, self._data) for place in places]
         return [replace(cell, seed=seed) for seed in range(seeds or self.suite.seeds) for cell in firsts]
 
     def layout(self) -> dict[str, Any]:
@@ -177,6 +180,7 @@ class Grid:
         }
         return suite.model_dump(include={"profile", "title", "description", "notes", "seeds", "columns", "table1"}) | {
             "suite": suite.name,
+            "stale": [],
             "command": self._command(),
             "dataset": self.dataset.name,
             "task": self.task.name,

@@ -1,7 +1,8 @@
 """Progress with the time left, on standard error."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -11,22 +12,33 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 LOG_EVERY_SECONDS = 20
 
 
-@contextmanager
-def progress(total: int, shown: bool) -> Iterator[Callable[[str], None]]:
-    """Yields the function to call with each finished cell's name. A terminal gets a bar, a log gets lines."""
-    console = Console(stderr=True, quiet=not shown)
-    columns = (BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}", markup=False))
-    began = logged = time.monotonic()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("starting", total=total)
+def seconds_left(total: Mapping[str, int], done: Mapping[str, int], spent: Mapping[str, float]) -> float:
+    """Each suite at its own pace, since cells differ a hundredfold. One not yet begun counts as the quickest."""
+    pace = {suite: spent[suite] / count for suite, count in done.items()}
+    return sum((count - done.get(suite, 0)) * pace.get(suite, min(pace.values())) for suite, count in total.items())
 
-        def advance(name: str) -> None:
-            nonlocal logged
-            done, now = int(bar.tasks[0].completed) + 1, time.monotonic()
-            text = f"about {timedelta(seconds=round((now - began) / done * (total - done)))} left ({name})"
+
+@contextmanager
+def progress(suites: Sequence[str]) -> Iterator[Callable[[str, str], None]]:
+    """Takes each cell's suite, and yields the function to call with a finished cell's suite and name.
+
+    A terminal gets a bar, and a log gets a line now and then.
+    """
+    console, total, done, spent = Console(stderr=True), Counter(suites), Counter[str](), defaultdict[str, float](float)
+    columns = (BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}", markup=False))
+    latest = logged = time.monotonic()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("starting", total=len(suites))
+
+        def advance(suite: str, name: str) -> None:
+            nonlocal latest, logged
+            done[suite] += 1
+            spent[suite] += (now := time.monotonic()) - latest
+            latest = now
+            text = f"about {timedelta(seconds=round(seconds_left(total, done, spent)))} left ({name})"
             bar.update(task, advance=1, description=text)
             if not console.is_terminal and now - logged > LOG_EVERY_SECONDS:
-                console.print(f"{done}/{total} cells, {text}", markup=False, highlight=False, soft_wrap=True)
+                console.out(f"{done.total()}/{len(suites)} cells, {text}", highlight=False)
                 logged = now
 
         yield advance

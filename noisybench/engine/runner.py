@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from noisybench.engine.cells import Cell, Grid
+from noisybench.engine.cells import Cell, Grid, Place
 from noisybench.engine.fit_cache import FitCache
 from noisybench.engine.store import Record, Store
 from noisybench.engine.suite import CLEAN
 from noisybench.engine.worker import Job, Sheet
+from noisybench.errors import UsageError
 from noisybench.storage import write_text
 
 log = logging.getLogger("noisybench")
@@ -38,6 +39,32 @@ def pending(grid: Grid, store: Store, cells: Sequence[Cell], rerun: bool = False
             yield Pending(cell, f"stale {' and '.join(changed)}", grid, store)
         elif rerun:
             yield Pending(cell, "rerun", grid, store)
+
+
+def _fingerprints(grid: Grid, place: Place) -> dict[str, str] | None:
+    """Empty if the row is gone, and None if only the method is unknown."""
+    found: dict[str, str] | None = {}
+    with suppress(UsageError):
+        grid.cells([replace(place, method=CLEAN)], seeds=1)
+        found = None
+        found = grid.cells([place], seeds=1)[0].fingerprints()
+    return found
+
+
+def describe(grid: Grid, store: Store) -> None:
+    """Store the page's layout, with the records that no longer belong on it. Those are kept, but never shown.
+
+    A method that is not loaded cannot be checked. Its records are stale once their row's clean bound is.
+    """
+    records = store.read()
+    expected = {place: _fingerprints(grid, Place(*place)) for place in {key[:3] for key in records}}
+    known = {key: record for key, record in records.items() if expected[key[:3]] is not None}
+    stale = {key for key, record in known.items() if record.fingerprints != expected[key[:3]]}
+    before = store.layout()["stale"] if len(known) < len(records) else []
+    for key in records.keys() - known.keys():
+        if records[key].stamp in before or (*key[:2], CLEAN, key[3]) in stale:
+            stale.add(key)
+    store.describe(grid.layout() | {"stale": sorted(records[key].stamp for key in stale)})
 
 
 def in_order(todo: Sequence[Pending]) -> list[Pending]:
@@ -67,9 +94,7 @@ def _sheet(each: Pending) -> Sheet | None:
     return Sheet(folder / f"{each.cell.suite}-examples.png", {name: each.grid.method(name) for name in example[1:]})
 
 
-def execute(
-    jobs: Sequence[Job], workers: int | None, scheduler: str | None = None, show_progress: bool = True
-) -> Generator[tuple[int, Record]]:
+def execute(jobs: Sequence[Job], workers: int | None, scheduler: str | None = None) -> Generator[tuple[int, Record]]:
     """Yield (the job's index, its record) as they finish."""
     if not jobs:
         return
@@ -78,12 +103,12 @@ def execute(
     from noisybench.engine.progress import progress
 
     finished = run_on_cluster(jobs, scheduler) if scheduler else run_locally(jobs, workers or default_jobs())
-    with closing(finished), progress(len(jobs), show_progress) as advance:
+    with closing(finished), progress([job.blank.suite for job in jobs]) as advance:
         for index, record in finished:
             if record.status == "failed":
                 log.error("%s failed: %s", record, record.note.strip().splitlines()[-1])
             yield index, record
-            advance(str(record))
+            advance(record.suite, str(record))
 
 
 def compute_and_store(

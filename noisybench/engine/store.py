@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from filelock import FileLock
 
+from noisybench.digest import digest
 from noisybench.errors import UsageError
 from noisybench.storage import write_text
 
@@ -39,6 +40,11 @@ class Record:
 
     def __str__(self) -> str:
         return f"{self.suite} {self.row} {self.method} seed {self.seed}"
+
+    @property
+    def stamp(self) -> str:
+        """Tells this record from the one that will replace it."""
+        return digest(self.key, self.fingerprints)
 
     @property
     def key(self) -> Key:
@@ -90,6 +96,11 @@ class Store:
                     raise UsageError(f"{self.path}, line {number}, has missing or unknown fields") from None
                 records[record.key] = record
         return records
+
+    def current(self) -> dict[Key, Record]:
+        """Without the records that the last run found stale and did not replace."""
+        stale = self.layout()["stale"]
+        return {key: record for key, record in self.read().items() if record.stamp not in stale}
 
     def add(self, record: Record) -> None:
         """Safe beside other runs. A failure never replaces a result that is still valid."""

@@ -156,12 +156,21 @@ def _read(path: Path, registry: Registry, seen: tuple[Path, ...] = ()) -> dict[s
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise UsageError(f"{path}: {getattr(error, 'strerror', error)}") from None
+    profiles = table.get("profiles", {})
+    if not isinstance(profiles, dict) or not all(isinstance(each, dict) for each in profiles.values()):
+        raise UsageError(f"{path}: profiles must be tables, such as [profiles.quick]")
+    if not isinstance(table.get("extends", ""), str):
+        raise UsageError(f"{path}: extends must be the name of one suite")
     if isinstance(table.get("files"), dict):
         table = _with_files(table, path.parent.resolve())
     if parent := table.pop("extends", None):
         if path in seen:
             raise UsageError(f"{path} extends itself")
-        inherited = _read(locate_suite(parent, registry), registry, (*seen, path))
+        inherited = _read(
+            locate_suite(str(path.parent / parent) if parent.endswith(".toml") else parent, registry),
+            registry,
+            (*seen, path),
+        )
         # What a suite says of its own data does not carry over.
         own = ("title", "description", "notes", "table1", "profiles")
         table = _merged({key: value for key, value in inherited.items() if key not in own}, table)

@@ -7,6 +7,7 @@ import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from textwrap import shorten
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from noisybench.inputs import Images
 from noisybench.samples import IGNORE, Samples
 from noisybench.tasks.classification import CLASSIFICATION
 
+SPLITS = {"train", "training", "val", "valid", "validation", "dev", "test", "testing"}
 IDX_BYTES = b"\0\0\x08"
 
 
@@ -37,15 +39,24 @@ def classified(where: str, photos: Sequence[np.ndarray], names: Sequence[str | N
 
 class ClassFolders(Source):
     is_folder = True
-    description = "a folder per class"
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, certain: bool) -> None:
         self.name, self.paths = str(path), [path]
         self.files = [file.relative_to(path) for file in image_files(path)]
         for file in (file for file in self.files if len(file.parts) == 1):
             raise UsageError(f"{path / file} is in no class's folder")
+        if not certain:
+            self._refuse_other_layouts(path)
         photos = [photo(open_image(path / file)) for file in self.files]
         self.samples = classified(self.name, photos, [file.parts[0] for file in self.files])
+        self.description = f"a folder per class: {shorten(', '.join(self.samples.classes), 60)}"
+
+    def _refuse_other_layouts(self, path: Path) -> None:
+        if self.files and {file.parts[0].lower() for file in self.files} <= SPLITS:
+            raise UsageError(f"{path} holds whole splits: name one, such as {path / self.files[0].parts[0]}")
+        some = (np.asarray(open_image(path / file)) for file in self.files[:: len(self.files) // 20 + 1])
+        if self.files and all(each.ndim == 2 and ((each < 64) | (each == 255)).all() for each in some):
+            raise UsageError(f"{path} could hold masks, or a folder per class: say which with --input-format")
 
     def place(self, sample: int, element: int = 0) -> str:
         return self.files[sample].as_posix()

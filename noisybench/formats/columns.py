@@ -15,7 +15,7 @@ from noisybench.formats.tags import is_outside, is_prefixed, parse_names
 Row = tuple[int, list[str]]
 """A line's number, and its cells."""
 
-TOKEN_NAMES = ("tokens", "token", "words", "word", "strwords", "form", "text")
+TOKEN_NAMES = ("tokens", "token", "words", "word", "strwords", "form", "tok", "text")
 TAG_NAMES = ("nertags", "nertag", "ner", "tags", "tag", "labels", "label", "entity", "ne", "iob", "bio")
 POS_NAMES = ("postags", "postag", "pos", "xpos", "upos")
 SENTENCE_NAME = re.compile(r"(sent(ence)?|doc(ument)?)(id|idx|index|no|nr|num|number)?")
@@ -43,6 +43,11 @@ class Columns:
     sentence: list[int]
     header: list[str]
     start: int
+
+    @property
+    def blank_rows_part_sentences(self) -> bool:
+        """Unless a column numbers the sentences themselves, and not whole documents."""
+        return all(plain("".join(self.header[index : index + 1])).startswith("doc") for index in self.sentence)
 
     def describe(self) -> str:
         def named(index: int) -> str:
@@ -83,12 +88,13 @@ def best_share(rows: Sequence[Row], options: ReadOptions) -> float:
     return max(shares, default=0) * len(split) / max(len(rows), 1) + named + len(split) / max(len(rows), 1) / 100
 
 
-def find_columns(name: str, rows: Sequence[Row], options: ReadOptions, is_csv: bool) -> Columns:
-    header, rows = _split_header(rows, options, is_csv)
+def find_columns(name: str, rows: Sequence[Row], options: ReadOptions, is_sheet: bool) -> Columns:
+    header, rows = _split_header(rows, options, is_sheet)
     if not rows:
         raise UsageError(f"{name} has no tagged tokens")
     width = (
-        len(header) or Counter(len(cells) if is_csv else _filled_width(cells) for _, cells in rows).most_common(1)[0][0]
+        len(header)
+        or Counter(len(cells) if is_sheet else _filled_width(cells) for _, cells in rows).most_common(1)[0][0]
     )
     columns = [_column(rows, index) for index in range(width)]
 
@@ -105,20 +111,39 @@ def find_columns(name: str, rows: Sequence[Row], options: ReadOptions, is_csv: b
     tag = chosen(options.tag_column, "tag")
     tag = _tag_column(where, header, columns, options) if tag is None else tag
     sentence = [index for index, title in enumerate(header) if SENTENCE_NAME.fullmatch(plain(title))]
+    if (named := chosen(options.sentence_column, "sentence")) is not None:
+        sentence = [named]
     token = chosen(options.token_column, "token")
-    token = by_name(header, TOKEN_NAMES) if token is None else token
+    # A column may repeat the whole sentence beside each of its tokens.
+    varied = [
+        title * (len(cells) < 20 or 2 * len(list(groupby(cells))) > len(cells))
+        for title, cells in zip(header, columns, strict=False)
+    ]
+    token = by_name(varied, TOKEN_NAMES) if token is None else token
     token = _token_column(where, columns, {tag, *sentence}) if token is None else token
     rest = [index for index in range(width) if index not in (tag, token, *sentence)]
-    if is_csv and not sentence:
+    if is_sheet and not sentence:
         sentence = [index for index in rest if _numbers_sentences(columns[index])][:1]
     pos = None if options.pos_column == "none" else chosen(options.pos_column, "POS")
     if options.pos_column is None:
         named = by_name(header, POS_NAMES)
         pos = named if named in rest else next((i for i in rest if i > token and _is_pos(columns[i])), None)
+    first, *below = columns[tag]
+    if (
+        is_sheet
+        and not header
+        and not options.tag_column
+        and len(below) > 20
+        and first not in below
+        and not tag_share([first], options)
+    ):
+        raise UsageError(
+            f"{where}: is this a header? If so, give --tag-column {first}, and else --tag-column {tag + 1}"
+        )
     return Columns(width, token, tag, pos, sentence, header, rows[0][0] if header else 0)
 
 
-def _split_header(rows: Sequence[Row], options: ReadOptions, is_csv: bool) -> tuple[list[str], Sequence[Row]]:
+def _split_header(rows: Sequence[Row], options: ReadOptions, is_sheet: bool) -> tuple[list[str], Sequence[Row]]:
     """The header, and the rows below it. Whatever stands above a header is a title."""
     for index, (_, cells) in enumerate(rows):
         if is_header(cells, options) and not any(map(is_outside, cells)):
@@ -127,7 +152,7 @@ def _split_header(rows: Sequence[Row], options: ReadOptions, is_csv: bool) -> tu
             above = rows[index - 1][1] if index else []
             # A spreadsheet's header may use any words, but it names every column that is filled.
             if (
-                is_csv
+                is_sheet
                 and len(above) == len(cells)
                 and all(a or not b for a, b in zip(above[1:], cells[1:], strict=True))
             ):
@@ -178,4 +203,5 @@ def _is_pos(cells: list[str]) -> bool:
         all(cell and len(cell) < 12 and cell == cell.upper() for cell in cells)
         and 1 < len(set(cells)) < 200
         and any(map(str.isalpha, cells))
+        and not ("O" in cells and any(map(is_prefixed, cells)))
     )

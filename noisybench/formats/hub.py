@@ -13,7 +13,7 @@ from noisybench.formats.columns import by_name
 from noisybench.formats.jsonl import SentenceRecords
 from noisybench.formats.masks import Masks
 from noisybench.formats.pixels import open_image, photo
-from noisybench.formats.source import ReadOptions, Source
+from noisybench.formats.source import ReadOptions, Source, files_below
 from noisybench.formats.tags import parse_names
 from noisybench.samples import IGNORE, Samples
 
@@ -53,6 +53,8 @@ class Table:
             if self.split not in self.whole:
                 raise UsageError(f"{location}: {unknown('split', self.split, self.whole)}")
             self.rows = self.whole[self.split]
+        elif split:
+            raise UsageError(f"{location} has no splits, so leave out @{split}")
         if not len(self.rows):
             raise UsageError(f"{spec} has no rows")
         self.pictures = [name for name, kind in self.rows.features.items() if isinstance(kind, datasets.Image)]
@@ -81,7 +83,11 @@ class _InTable(Source):
     is_folder = True
 
     def attach(self, table: Table) -> None:
-        self.table, self.name, self.paths = table, table.name, table.paths
+        self.table, self.name, self.paths = table, table.name, list(table.paths)
+
+    def foreign_file(self, folder: Path) -> Path | None:
+        saved = (".arrow", "state.json", "dataset_info.json", "dataset_dict.json")
+        return next((file for file in files_below(folder) if not file.name.endswith(saved)), None)
 
     def place(self, sample: int, element: int = 0) -> str:
         return f"row {sample + 1}"
@@ -90,7 +96,7 @@ class _InTable(Source):
 class HubText(_InTable, SentenceRecords):
     def __init__(self, table: Table, options: ReadOptions) -> None:
         self.attach(table)
-        self.choose_keys(table.rows[0], options)
+        self.choose_keys(table.rows.with_format(None)[0], options)
         keys = list(filter(None, (self.token_key, self.tag_key, self.pos_key)))
         records = (dict(zip(keys, row, strict=True)) for row in zip(*map(table.column, keys), strict=True))
         names = getattr(getattr(table.rows.features[self.tag_key], "feature", None), "names", ())
@@ -128,6 +134,9 @@ class HubClasses(_InTable):
     def __init__(self, table: Table, key: str) -> None:
         self.attach(table)
         self.key, self.cells = key, table.column(key)
+        for row, cell in enumerate(self.cells):
+            if type(cell) not in (int, str, type(None)):
+                raise UsageError(f"{self.name}, {self.place(row)}: '{key}' is {cell!r}, not one class's name or number")
         self.numbered = list(getattr(table.rows.features[key], "names", ()))
         names = [
             None if v is None or v == IGNORE else self.numbered[v] if self.numbered else str(v) for v in self.cells

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from noisybench.errors import UsageError
+from noisybench.errors import UsageError, unknown
 from noisybench.formats.pairing import pair
 from noisybench.formats.pixels import image_files, open_image, photo
 from noisybench.formats.source import MAX_MASK_CLASSES, ReadOptions, Source, check_limit, decode, read_bytes
@@ -22,10 +22,10 @@ from noisybench.tasks.segmentation import SEGMENTATION, masks_of
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-IMAGE_FOLDERS = ("images", "image", "imgs", "img")
-MASK_FOLDERS = ("masks", "mask", "labels", "annotations")
+IMAGE_FOLDERS = ("images", "image", "imgs", "img", "jpegimages")
+MASK_FOLDERS = ("masks", "mask", "labels", "annotations", "segmentationclass")
 VOID = 255
-COLOUR = re.compile(r"#([0-9a-fA-F]{6})\b|(?<![\w.])(\d+)[\s,;]+(\d+)[\s,;]+(\d+)\b(?![\s,;]+\d)")
+COLOUR = re.compile(r"#([0-9a-fA-F]{6})\b|(?<![\w.])\d+(?:[\s,;]+\d+\b){2,}")
 SHIFTS = np.array([16, 8, 0], dtype=np.int32)
 
 
@@ -35,7 +35,9 @@ def read_colour_map(path: Path, encoding: str | None) -> dict[int, str]:
     for number, line in enumerate(decode(path, read_bytes(path), encoding).lstrip("\ufeff").splitlines(), start=1):
         line = line.replace('"', "")
         if match := COLOUR.search(line):
-            parts = bytes.fromhex(match[1]) if match[1] else [int(part) for part in match.groups()[1:]]
+            parts = bytes.fromhex(match[1]) if match[1] else list(map(int, re.findall(r"\d+", match[0])))
+            if len(parts) > 3:
+                raise UsageError(f"{path}, line {number}: keep only the three numbers of red, green and blue")
             name = (line[: match.start()] + line[match.end() :]).strip(" \t,;:=()[]")
             colour = parts[0] << 16 | parts[1] << 8 | parts[2]
             if max(parts) > 255 or colour in colours:
@@ -54,6 +56,7 @@ class Masks(Source):
     """Masks wherever they are stored. A pixel's value is its index or grey level, or its packed colour."""
 
     is_folder = True
+    is_binary = ignores_white = False
     names: list[str]
 
     @abstractmethod
@@ -78,6 +81,7 @@ class Masks(Source):
 
     def load(self, photos: Sequence[np.ndarray] | None, options: ReadOptions) -> None:
         self.colours = read_colour_map(Path(options.colour_map), options.encoding) if options.colour_map else {}
+        self.paths += [Path(options.colour_map)] if options.colour_map else []
         masks, found = [], set[int]()
         for index in range(len(self.names)):
             masks.append(values := self._values(self.mask(index), index))
@@ -98,6 +102,8 @@ class Masks(Source):
             [classes.index(name) if (name := class_of[v]) else IGNORE for v in values.tolist()], label_dtype(classes)
         )
         labels = np.concatenate([table[np.searchsorted(values, mask.ravel())] for mask in masks])
+        if ignored := np.count_nonzero(labels == IGNORE):
+            self.description += f" ({ignored / len(labels):.1%} of the pixels are ignored)"
         self.has_images = photos is not None
         blanks = [np.broadcast_to(np.uint8(0), (*mask.shape, 1)) for mask in masks]
         self.samples = Samples(SEGMENTATION, Images(photos or blanks), labels, classes)
@@ -107,26 +113,27 @@ class Masks(Source):
         if self.colours:
             self.description = "colour masks"
             ignored = options.ignore or "ignore"
+            if options.ignore not in (None, "none", *self.colours.values()):
+                raise unknown("class to ignore", ignored, self.colours.values())
             return {colour: None if name == ignored else name for colour, name in self.colours.items()}
         if options.ignore not in (None, "none") and not str(options.ignore).lstrip("-").isdigit():
             raise UsageError(f"--ignore takes a mask value or 'none', not '{options.ignore}'")
         white = max(found)
-        if white in (VOID, 2**16 - 1) and found <= {0, white} and options.ignore != str(white):
+        if white in (VOID, 2**16 - 1) and found <= {0, white} and options.ignore not in (str(white), "none"):
+            self.is_binary = True
             self.description = f"binary masks, with {white} as class 1"
             return {0: "0", white: "1"}
-        void = (
-            {None: VOID, "none": None}[options.ignore] if options.ignore in (None, "none") else int(options.ignore or 0)
-        )
-        self.description = "masks of class values" + f", ignoring {void}" * (void in found)
+        void = None if options.ignore == "none" else int(options.ignore or VOID)
+        self.ignores_white = void == VOID and VOID in found
+        self.description = "masks of class values" + f", with {void} as unlabelled" * (void in found)
         return {value: None if value == void else str(value) for value in sorted(found)}
 
     def _value(self, name: str) -> int:
         return self.value_of[name] if name in self.value_of else int(name)
 
     def check_can_hold(self, classes: tuple[str, ...]) -> None:
-        is_binary = self.description.startswith("binary")
         for name in set(classes) - set(self.value_of):
-            if is_binary or (self._value(name) >= VOID and not self.mask(0).mode.startswith("I")):
+            if self.is_binary or (self._value(name) > VOID and not self.mask(0).mode.startswith("I")):
                 raise UsageError(f"the masks of {self.name} cannot hold the class {name}: they are {self.description}")
 
     def place(self, sample: int, element: int = 0) -> str:

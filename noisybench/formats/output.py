@@ -26,6 +26,8 @@ def check_outputs(out: Path, sources: Sequence[Source], force: bool, beside: Seq
                 raise UsageError(
                     f"{path} is in the way: name a new {'folder' if wants_folder else 'file'} as the output"
                 )
+            if wants_folder and (foreign := sources[0].foreign_file(path)):
+                raise UsageError(f"{path} holds {foreign}, which replacing it would delete: name a new folder")
             if not force:
                 raise UsageError(f"{path} exists: pass --force to replace it")
     try:

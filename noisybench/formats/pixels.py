@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING
 import numpy as np
 
 from noisybench.errors import UsageError
-from noisybench.formats.source import MAX_IMAGE_PIXELS, check_limit
+from noisybench.formats.source import MAX_IMAGE_PIXELS, check_limit, files_below
 from noisybench.inputs import Images
 
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
 
 def image_files(folder: Path) -> list[Path]:
     """All images below the folder, hidden ones aside."""
-    files = (path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES and path.is_file())
-    return sorted(path for path in files if not any(p.startswith((".", "__")) for p in path.relative_to(folder).parts))
+    files = (path for path in files_below(folder) if path.suffix.lower() in SUFFIXES)
+    return [path for path in files if not any(p.startswith((".", "__MACOSX")) for p in path.relative_to(folder).parts)]
 
 
 def open_image(file: Path | IO[bytes], name: object = None) -> Image:

@@ -6,7 +6,7 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import cycle, repeat
+from itertools import cycle, product, repeat
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from noisybench.errors import UsageError, unknown
 from noisybench.formats.classes import IDX_BYTES, ClassFolders, Idx, in_natural_order
 from noisybench.formats.hub import is_saved_dataset, read_hub
 from noisybench.formats.jsonl import JsonLines
-from noisybench.formats.masks import IMAGE_FOLDERS, MASK_FOLDERS, MaskFolder, subfolder
+from noisybench.formats.masks import IMAGE_FOLDERS, MASK_FOLDERS, MaskFolder, Masks, subfolder
 from noisybench.formats.pixels import SUFFIXES, harmonised
 from noisybench.formats.source import ReadOptions, Source, decode, read_bytes
 from noisybench.formats.table import TokenTable
@@ -28,6 +28,7 @@ from noisybench.tasks.tagging import bio_classes, entity_types
 FORMATS = ("conll", "csv", "jsonl", "masks", "classes", "idx", "hf")
 HUB_ID = re.compile(r"[\w][\w.-]*/[\w-]+(?:\.\d[\w.-]*)?(:[\w.-]+)?(@\w+)?")
 JSON_START = re.compile(r'^[ \ufeff]*(\[\s*)?\{\s*"[^"\n]*"\s*:', re.MULTILINE)
+LONG_SENTENCE = 200
 log = logging.getLogger("noisybench")
 
 
@@ -47,7 +48,7 @@ def read_one(location: str | Path, options: ReadOptions, images: Path | None = N
         loose = any(file.suffix.lower() in SUFFIXES and file.name[0] != "." for file in path.iterdir())
         if wanted == "masks" or (wanted != "classes" and (named or loose or images)):
             return MaskFolder(path, images, options)
-        return ClassFolders(path)
+        return ClassFolders(path, certain=wanted == "classes")
     if path.suffix.lower() in SUFFIXES:
         raise UsageError(f"{path} is one image: name the folder that holds the masks")
     content = read_bytes(path)
@@ -71,6 +72,13 @@ def read_all(locations: Sequence[str | Path], options: ReadOptions) -> list[Sour
         if source.samples.task != sources[0].samples.task:
             tasks = f"{sources[0].name} is {sources[0].samples.task.name} data, but {source.name} is"
             raise UsageError(f"{tasks} {source.samples.task.name} data")
+    # Whether 255 is the object or unlabelled is decided for each set, and they must not disagree.
+    masks = [source for source in sources if isinstance(source, Masks)]
+    for binary, void in product((s for s in masks if s.is_binary), (s for s in masks if s.ignores_white)):
+        if options.ignore is None:
+            raise UsageError(
+                f"255 is the object in {binary.name}, but {void.name} has other values too: pass --ignore 255 or none"
+            )
     return sources
 
 
@@ -78,6 +86,10 @@ def announce(sources: Sequence[Source], training: bool = False) -> None:
     """Say what the readers chose. It comes after the checks, so that an error is the only line."""
     for source in sources:
         log.info("%s (%s): %s", source.name, count(len(source.samples), "sample"), source.description)
+        if source.samples.task == TAGGING and len(source.samples) == 1 and len(source.samples.labels) > LONG_SENTENCE:
+            log.warning(
+                "%s has no sentence breaks; if a column marks them, name it with --sentence-column", source.name
+            )
     texts = [source.samples.inputs for source in sources if source.samples.task == TAGGING]
     if training and any(each.vocabulary.pos for each in texts) and not _share_pos(texts):
         log.info("POS tags are not used, since not all sets have the same kind")

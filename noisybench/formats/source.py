@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gzip
+import os
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -29,6 +30,7 @@ class ReadOptions:
     token_column: str | None = None
     tag_column: str | None = None
     pos_column: str | None = None
+    sentence_column: str | None = None
     tag_names: str | None = None
     images: tuple[str, ...] = ()
     colour_map: str | None = None
@@ -73,8 +75,27 @@ class Source(ABC):
     def write(self, relabelled: Samples, out: Path) -> None:
         """Write the set with these labels. Their classes include this set's own."""
 
+    def as_written(self, relabelled: Samples) -> Samples:
+        """The labels as they will be once written: a format cannot always hold them all."""
+        return relabelled
+
+    def foreign_file(self, folder: Path) -> Path | None:
+        """A file in the folder that no written copy of this set would have."""
+        own = {file.name for file in files_below(self.paths[0])}
+        # A file that moved between class folders may have its old class in front.
+        tails = (
+            (file, [file.name, *(file.name[at + 1 :] for at, letter in enumerate(file.name) if letter == "-")])
+            for file in files_below(folder)
+        )
+        return next((file for file, names in tails if own.isdisjoint(names) and file.name != ".DS_Store"), None)
+
     def check_can_hold(self, classes: tuple[str, ...]) -> None:  # noqa: B027
         """Raise UsageError if `write` could not spell one of these classes."""
+
+
+def files_below(folder: Path) -> list[Path]:
+    """Through links to folders too."""
+    return sorted(Path(root, name) for root, _, names in os.walk(folder, followlinks=True) for name in names)
 
 
 def check_limit(where: object, count: int, what: str, limit: int) -> None:

@@ -22,6 +22,9 @@ from noisybench.inputs import Sentences
 
 BOM = "\ufeff"
 SAMPLE_ROWS = 1000
+QUOTED = re.compile(r'"(?<![^\t\n]")[^\t\n]*?(?:,|"")[^\t\n]*"\t')
+RAW_QUOTE = re.compile(r'"(?<![^\t\n]")\t')
+MULTIWORD = re.compile(r"\d+[-.]\d+")
 BLANKS = " \t\r\n"
 
 
@@ -81,7 +84,10 @@ class TokenTable(TaggedText):
         self.bom = BOM * text.startswith(BOM)
         self.lines = io.StringIO(text.removeprefix(BOM), newline="").readlines()
         self.dialect = self._dialect(text, options)
-        self.columns = find_columns(self.name, self._sample(self.dialect), options, self.dialect.quoted)
+        sample = self._sample(self.dialect)
+        # With tabs and no blank lines between its rows, it is a spreadsheet's export, quoted or not.
+        is_sheet = self.dialect.quoted or (self.dialect.separator == "\t" and not _has_gaps(sample))
+        self.columns = find_columns(self.name, sample, options, is_sheet)
         try:
             words, pos, tags = self._read(self.columns)
         except ValueError as error:
@@ -100,7 +106,7 @@ class TokenTable(TaggedText):
         allowed = [d for d in DIALECTS if options.input_format in (None, "csv" if d.quoted else "conll")]
         dialect = max(allowed, key=lambda each: best_share(self._sample(each), options))
         # A spreadsheet gives itself away by how it saves a comma or a quotation mark.
-        if dialect == DIALECTS[0] and DIALECTS[1] in allowed and ('""""\t' in text or '","\t' in text):
+        if dialect == DIALECTS[0] and DIALECTS[1] in allowed and QUOTED.search(text) and not RAW_QUOTE.search(text):
             return DIALECTS[1]
         return dialect
 
@@ -108,17 +114,25 @@ class TokenTable(TaggedText):
         words, pos, tags = list[str](), list[str](), list[str]()
         self.starts, self.line_of = list[int](), array("q")
         width, quoted, keys = columns.width, self.dialect.quoted, dict.fromkeys(columns.sentence, "")
-        is_new = True
+        is_new, blank_rows_part = True, columns.blank_rows_part_sentences
+        # A header is repeated where files were joined, and CoNLL-U has untagged lines for multiword tokens.
+        untagged = {"_", *columns.header[columns.tag : columns.tag + 1]}
         for number, cells in self.dialect.rows(self.lines):
             if number < columns.start:
                 continue
             if len(cells) != width or not (tag := cells[columns.tag].strip(BLANKS)) or cells[0][:1] in ("#", "-"):
                 kind = self._odd_row(number, cells, is_new)
                 if kind != "token":
-                    is_new = is_new or (kind == "break" and not keys)
+                    is_new = is_new or (kind == "break" and blank_rows_part)
                     continue
                 cells += [""] * width
                 tag = cells[columns.tag].strip(BLANKS)
+            if tag in untagged and (
+                MULTIWORD.fullmatch(cells[0]) or [c.strip(BLANKS) for c in cells] == columns.header
+            ):
+                is_new = is_new or tag != "_"
+                keys.update(dict.fromkeys(keys, "") if tag != "_" else {})
+                continue
             word = cells[columns.token].strip(" ")
             if not word or (quoted and "\n" in word):
                 raise ValueError(f"line {number}: " + ("a quote is not closed" if word else "the token is missing"))
@@ -142,18 +156,16 @@ class TokenTable(TaggedText):
             return "break"
         tag = cells[columns.tag] if columns.tag < len(cells) else ""
         fits = not any(cells[columns.width :]) and (self.dialect.quoted or len(cells) >= columns.width)
-        line = self.lines[number - 1]
-        if (
-            _is_remark(line)
-            and not (fits and (_has_tag([tag]) or (self.dialect.separator != " " and tag)))
-            and (is_new or (line[1] == " " and not fits))
-        ):
+        is_tagged = fits and (_has_tag([tag]) or (self.dialect.separator != " " and tag))
+        lacks_a_column = len(cells) < columns.width and _has_tag(cells[-1:]) and len(cells) > 1
+        if is_new and _is_remark(self.lines[number - 1]) and not is_tagged and not lacks_a_column:
             return "comment"
         if fits and tag:
             return "token"
         found = f"it has {len(cells)} columns where the others have {columns.width}"
         raise ValueError(
-            f"line {number}: " + ("the tag is missing" if len(cells) <= columns.width and not tag else found)
+            f"line {number}: "
+            + ("the tag is missing" if len(cells) <= columns.width and not (tag or lacks_a_column) else found)
         )
 
     def place(self, sample: int, element: int = 0) -> str:
@@ -168,6 +180,13 @@ class TokenTable(TaggedText):
             row = self.dialect.replaced("".join(lines[first:end]), self.columns.tag, tag)
             lines[first:end] = [row, *[""] * (end - first - 1)]
         write_bytes(out, (self.bom + "".join(lines)).encode(self.encoding))
+
+
+def _has_gaps(rows: list[Row]) -> bool:
+    """Between its tagged rows. A title may stand apart."""
+    numbers = [number for number, cells in rows if _has_tag(cells)] or [0]
+    lines = {number for number, _ in rows}
+    return not lines.issuperset(range(numbers[0], numbers[-1]))
 
 
 def _has_tag(cells: list[str]) -> bool:

@@ -132,11 +132,24 @@ class TaggedText(Source):
                 if kind.casefold() not in self.spelling:
                     raise UsageError(f"{self.name} numbers its tags, and has no number for {tag}")
 
+    def as_written(self, relabelled: Samples) -> Samples:
+        """IO joins neighbouring entities. A numbered tag set can lack, say, the I of a type of single words."""
+        labels = relabelled.labels
+        if self.is_numbered:
+            own = np.array(
+                [*map([name.casefold() for name in relabelled.classes].index, map(str.casefold, self.samples.classes))]
+            )
+            spellable = np.isin(self._tags(relabelled).astype(str), list(self.numbers))
+            labels = np.where(spellable, labels, own[self.samples.labels])
+        if self.scheme == "IO":
+            labels = labels + labels % 2
+        written = relabelled.with_labels(labels)
+        return written if self.scheme == "BIO" else written.with_labels(Spans.of(written).paint(labels))
+
     def write(self, relabelled: Samples, out: Path) -> None:
         before, after = self._tags(self.samples), self._tags(relabelled)
         changes = {token: after[token] for token in np.flatnonzero(before != after).tolist()}
         if self.is_numbered:
-            # A tag set can lack, say, the I of a type that is always one token long. Such a tag stays as it was.
             changes = {token: self.numbers[tag] for token, tag in changes.items() if tag in self.numbers}
         self.save(changes, out)
 

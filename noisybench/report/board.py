@@ -21,7 +21,7 @@ class Board:
 
     @classmethod
     def of(cls, store: Store) -> Board:
-        return cls(store.layout(), list(store.read().values()))
+        return cls(store.layout(), list(store.current().values()))
 
     @property
     def name(self) -> str:

@@ -18,6 +18,11 @@ def machines(board: Board) -> list[str]:
     return sorted({", ".join(each[key] for key in keys if each.get(key, "cpu") != "cpu") for each in places})
 
 
+def stale_note(board: Board) -> str:
+    count = len(board.layout["stale"])
+    return f"Stale records left out, since their data, parameters or code have changed: {count}." * bool(count)
+
+
 def charts(board: Board) -> dict[str, Chart]:
     """By path, for the sweeps that have results."""
     found = {}
@@ -105,6 +110,7 @@ def page(board: Board) -> str:
         f"# {layout['title']}",
         layout["description"],
         status,
+        stale_note(board),
         MARKS if board.records and board.ranked_rows else "",
         _results(board),
         sweep_sections(board),

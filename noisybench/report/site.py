@@ -3,25 +3,38 @@
 from pathlib import Path
 
 from noisybench.engine.store import Store
+from noisybench.errors import UsageError
 from noisybench.report import sweeps, tables
 from noisybench.report.board import Board
 from noisybench.report.markdown import join
 from noisybench.report.overview import overview
-from noisybench.report.page import charts, page
+from noisybench.report.page import charts, page, stale_note
 from noisybench.storage import write_text
+
+MARK = "<!-- Written by noisybench from the records in results/. Edits here are lost. -->\n"
+
+
+def check_folder(folder: Path, *suites: str) -> None:
+    """Refuse a folder in which the pages would replace a file of the user's."""
+    if folder.is_file():
+        raise UsageError(f"{folder} is a file: name a folder with --out")
+    for path in (folder / f"{name}.md" for name in ("README", *suites)):
+        if path.is_file() and MARK.strip().encode() not in path.read_bytes():
+            raise UsageError(f"{path} is not a page of noisybench's, and would be replaced: choose another --out")
 
 
 def publish(folder: Path, write: bool = True) -> list[Path]:
     """The pages and figures that did not match the records. They are rewritten if `write`."""
     boards = [Board.of(store) for store in Store.find(folder) if store.folder == folder]
+    check_folder(folder, *(board.name for board in boards))
     pages = {"README.md": overview(boards)} | {f"{board.name}.md": page(board) for board in boards}
     outdated = []
     for name, content in pages.items():
         path = folder / name
-        if not path.is_file() or path.read_text(encoding="utf-8") != content:
+        if not path.is_file() or path.read_text(encoding="utf-8") != MARK + content:
             outdated.append(path)
             if write:
-                write_text(path, content)
+                write_text(path, MARK + content)
     for name, chart in (item for board in boards for item in charts(board).items()):
         if not chart.is_drawn(folder / name):
             outdated.append(folder / name)
@@ -40,4 +53,4 @@ def main_table(store: Store) -> str:
         content = tables.all_methods(board, rows, board.metric)
     else:
         content = join(*(sweeps.sweep_table(board, sweep) for sweep in board.layout["sweeps"][:1]))
-    return join(f"{board.name}: {board.metric}", content)
+    return join(f"{board.name}: {board.metric}", content, stale_note(board))

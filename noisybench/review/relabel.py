@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,10 +27,17 @@ class Overlap:
 
     @classmethod
     def of(cls, noisy: Samples, gold: Samples) -> Overlap:
-        place = {digest(gold.inputs[index]): index for index in reversed(range(len(gold)))}
-        sizes = set(np.diff(gold.offsets).tolist())
-        keys = ((i, digest(noisy.inputs[i])) for i, size in enumerate(np.diff(noisy.offsets).tolist()) if size in sizes)
-        return cls({index: place[key] for index, key in keys if key in place}, len(gold))
+        """Where gold labels one input in several ways, a noisy copy that agrees with any of them keeps to that."""
+        copies = defaultdict(list)
+        for index in range(len(gold)):
+            copies[digest(gold.inputs[index])].append(index)
+        careful, sizes, gold_of = gold.per_sample(gold.labels), set(np.diff(gold.offsets).tolist()), {}
+        for index, labels in enumerate(noisy.per_sample(noisy.labels)):
+            if len(labels) in sizes and (same := copies.get(digest(noisy.inputs[index]))):
+                gold_of[index] = next((each for each in same if np.array_equal(careful[each], labels)), same[0])
+        if disputed := sum(any((careful[each] != careful[same[0]]).any() for each in same) for same in copies.values()):
+            log.warning("%s of gold's inputs occur more than once, with different labels", disputed)
+        return cls(gold_of, len(gold))
 
     def __str__(self) -> str:
         shared = len(set(self.gold_of.values()))

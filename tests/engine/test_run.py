@@ -9,6 +9,7 @@ import pytest
 import noisybench as nb
 from helpers import fits_logged
 from noisybench.engine.fit_cache import FitCache
+from noisybench.engine.progress import seconds_left
 from noisybench.engine.source import _analyse
 
 RECORDS = Path("leaderboards/results/tiny.jsonl")
@@ -183,3 +184,29 @@ def test_help_and_text_work_load_nothing_heavy(workdir):
         assert {each.status for each in check_plugin(Crf())} == {"ok"}
         assert "torch" not in sys.modules"""
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_the_time_left_follows_each_suites_pace():
+    assert seconds_left(
+        {"slow": 10, "fast": 100, "later": 7}, {"slow": 2, "fast": 50}, {"slow": 40, "fast": 5}
+    ) == pytest.approx(165.7)
+
+
+def test_a_stale_record_is_kept_but_never_shown(tiny):
+    nb.run(**tiny)
+    edit("tiny.toml", "rate=0.6", "rate=0.1")
+    edit("tiny.toml", ', "mine"', "")
+    edit("tiny.py", "[Mine()]", "[]")
+    for _ in range(2):
+        nb.run(**tiny, seeds=1)
+        shown = nb.results().query("row == 'missing'")
+        assert (set(shown["seed"]), set(shown["method"])) == ({0}, {"clean", "corrupted-only", "gold-only"})
+    assert "mine" in set(nb.results().query("row == 'imprecise'")["method"])
+    assert "have changed: 5." in Path("leaderboards/tiny.md").read_text("utf-8")
+    assert len(RECORDS.read_text().splitlines()) == 16
+
+
+def test_a_users_own_page_is_never_replaced(cli, tiny):
+    Path("README.md").write_text("mine")
+    assert cli(*TINY, "--out", ".").refused("README.md")
+    assert (Path("README.md").read_text(), fits_logged()) == ("mine", 0)

@@ -73,7 +73,12 @@ def test_files_pair_despite_a_prefix_or_suffix(masks, images, expected):
 
 @pytest.mark.parametrize(
     ("masks", "images"),
-    [(["scene1.png"], ["scene2.png"]), (["a.png"], ["a.jpg", "a.png"]), (["1.png", "3.png"], ["1.png", "2.png"])],
+    [
+        (["scene1.png"], ["scene2.png"]),
+        (["s1_1.png", "s1_2.png"], ["s2_1.png", "s2_2.png"]),
+        (["a.png"], ["a.jpg", "a.png"]),
+        (["1.png", "3.png"], ["1.png", "2.png"]),
+    ],
 )
 def test_files_are_never_paired_by_guess(masks, images):
     with pytest.raises(nb.UsageError, match="partner"):
@@ -121,7 +126,7 @@ def test_colour_masks_and_another_background(workdir):
 
 def test_images_change_folders_and_none_is_lost(workdir):
     for name, value in (("cat/1.png", 1), ("cat/2.png", 2), ("dog/1.png", 3), ("dog/3.png", 4)):
-        save(f"set/{name}", MASK * value)
+        save(f"set/{name}", MASK * value + 100)
     changed = nb.corrupt("set", "out", "misclassified[rate=0.5]", seed=1)["changed"]
     assert 0 < changed < 4
     assert nb.score("out", "set")["accuracy"] == 1 - changed / 4
@@ -163,3 +168,28 @@ def test_hugging_face_datasets_of_each_task(workdir, monkeypatch):
     classes.cast_column("label", hf.ClassLabel(names=["z", "a"])).save_to_disk("classes")
     nb.corrupt("classes", "classes2", "misclassified[rate=1]")
     assert list(hf.load_from_disk("classes2")["label"]) == [1, 0, -1]
+
+
+def test_other_layouts_are_not_taken_for_class_folders(cli, workdir):
+    for name in ("splits/train/cat/1.png", "splits/val/cat/1.png", "cities/ulm/1.png", "cities/bonn/1.png"):
+        save(name, MASK)
+    assert cli("score", "splits", "splits").refused("name one")
+    assert cli("score", "cities", "cities").refused("--input-format")
+    assert nb.score("cities", "cities", input_format="masks")["elements"] == 16
+
+
+def test_two_sets_must_agree_on_what_255_means(cli, workdir):
+    white = (MASK > 0).astype(np.uint8) * 255
+    save("true/a.png", white)
+    save("stray/a.png", np.where(MASK == 2, 1, white))
+    assert cli("score", "stray", "true").refused("--ignore")
+    assert nb.score("stray", "true", ignore="none")["iou-255"] == 0.6
+
+
+def test_force_replaces_an_earlier_output_and_no_other_folder(cli, workdir):
+    save("set/a.png", MASK)
+    nb.corrupt("set", "out", SWAP)
+    assert nb.corrupt("set", "out", "missing[rate=1]", force=True)["changed"] == 5
+    Path("out/thesis.tex").write_text("mine")
+    assert cli("corrupt", "set", "-o", "out", "--corruption", SWAP, "--force").refused("thesis.tex")
+    assert Path("out/thesis.tex").exists()

@@ -77,6 +77,11 @@ SAVED = {
     "sheet": sheet(),
     "semicolons": sheet(delimiter=";"),
     "tsv": sheet(delimiter="\t"),
+    "tsv by number": "id\tWort\tKlasse\n"
+    + "".join(f"{n}\t{t[0]}\t{t[1]}\n" for n, s in enumerate(SENTENCES) for t in s),
+    "documents": "doc_id;word;tag\n" + columns("1;{0};{1}\n").replace('"', '""""'),
+    "joined files": "word\ttag\n" + columns(gap="\nword\ttag\n"),
+    "multiword tokens": "1-2\tx\t_\n" + columns("1\t{0}\t{1}\n"),
     "all quoted": sheet(quoting=csv.QUOTE_ALL),
     "header case": sheet((" SENTENCE_ID", "word ", "NER")),
     "other words": sheet(("Satz", "Wort", "Marke")),
@@ -133,6 +138,9 @@ def test_odd_tokens_and_tags(workdir, text, expected):
         ("a\tO\nb\nc\tO\n", "line 2: the tag is missing"),
         ("a\tO\n\n#b\nc\tO\n", "line 3: the tag is missing"),
         ("a\nb\tO\nc\tO\n", "line 1: the tag is missing"),
+        ("a NN O\n\n#b B-X\nc NN O\n", "line 3: it has 2 columns"),
+        ("a NN O\n# NN\nc NN O\n", "line 2: the tag is missing"),
+        ("mot,classe\n" + "a,O\nb,PER\n" * 20, "line 1: is this a header?"),
         ("a O\nNew York B-LOC\nc O\n", "line 2: it has 3 columns"),
         ("a B-X\nb I-X\nc X\nd O\n", "line 3: 'X' is not a tag"),
         ("a O O\nb B-X B-Y\n", "line 1: columns 2 and 3 all hold tags"),
@@ -229,3 +237,10 @@ def test_reading_then_writing_gives_the_same_bytes_and_new_labels_read_back(tmp_
     for sentence, labels in zip(again, wanted.per_sample(wanted.labels), strict=True):
         tags = [CLASSES[label].replace("B-", "I-") if source.scheme == "IO" else CLASSES[label] for label in labels]
         assert get_entities([tag for _, tag in sentence]) == get_entities(tags)
+
+
+def test_changes_that_a_format_cannot_hold_are_not_counted(workdir):
+    numbered = saved('{"tokens": ["Ann", "ran"], "tags": [1, 0]}')
+    assert nb.corrupt(numbered, "out", "imprecise", tag_names="O,B-PER")["changed"] == 0
+    reported = nb.corrupt(saved("a PER\nb O\nc PER\n\nd O\n"), "out", "imprecise", force=True)
+    assert reported["token-f1"] == nb.score("out", "data.txt")["token-f1"]

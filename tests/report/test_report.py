@@ -166,4 +166,7 @@ def test_an_invented_score_fails_verification(cli, tiny):
         1,
         "0 of 1 records agree.",
     )
-    assert nb.diff("before")[["method", "change"]].to_numpy().tolist() == [["mine", pytest.approx(0.02)]]
+    moved = nb.diff("before")
+    store.add(replace(honest, status="n/a", scores={}))
+    assert "n/a stored, ok recomputed" in cli(*verify, "--since", "before").out
+    assert moved[["method", "change"]].to_numpy().tolist() == [["mine", pytest.approx(0.02)]]
