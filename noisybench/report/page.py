@@ -8,7 +8,8 @@ from noisybench.report.statistics import TEST
 
 MARKS = (
     "Cells are the mean ± standard deviation over the seeds. `clean` trains on the true labels: it is a bound, "
-    f"not a method. **Bold** is the best mean, and *italics* are tied with it: not found worse by {TEST}."
+    f"not a method. **Bold** is the best mean, and *italics* are tied with it: not found worse by {TEST}. "
+    "With one seed there is no test, and no ties are marked."
 )
 
 

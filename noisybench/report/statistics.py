@@ -27,12 +27,14 @@ def is_worse(scores: BySeed, best: BySeed) -> bool:
 
 
 def leaders(candidates: Mapping[str, BySeed]) -> tuple[str | None, set[str]]:
-    """The best by mean, and those tied with it. Only candidates that have every seed can lead."""
+    """The best by mean, and those tied with it. Only those with every seed can lead, and one seed shows no tie."""
     seeds = _usual_seeds(list(candidates.values()))
     complete = {name: scores for name, scores in candidates.items() if scores and seeds <= scores.keys()}
     if not complete:
         return None, set()
     best = max(complete, key=lambda name: fmean(complete[name][seed] for seed in seeds))
+    if len(seeds) < 2:
+        return best, set()
     return best, {name for name in complete if name != best and not is_worse(complete[name], complete[best])}
 
 
