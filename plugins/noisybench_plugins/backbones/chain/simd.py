@@ -7,6 +7,7 @@ dtype, so kernels compile once for each number of labels, to whatever vectors th
 import math
 import operator
 from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ EXP_FLOOR = -60.0
 """Below this, `exp` is exactly 0. That keeps slow denormal numbers out of the kernels."""
 FLAGS = ("contract", "reassoc", "nsz")
 INT = ir.IntType(32)
+VECTOR, INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(INT, LANES)
 
 
 def zeros(count: int, labels: int) -> np.ndarray:
@@ -60,36 +62,46 @@ unwrap: Any = intrinsic(_unwrap)
 
 
 class Row(types.Type):
-    def __init__(self, width: int) -> None:
-        self.vector = ir.VectorType(ir.FloatType(), width)
-        super().__init__(f"Row{width}")
+    """Several vectors of LANES floats. LLVM handles one long vector badly unless its length is a power of two."""
+
+    def __init__(self, parts: int) -> None:
+        self.parts = parts
+        super().__init__(f"Row{parts}")
 
 
 @register_model(Row)
 class _RowModel(models.PrimitiveModel):
     def __init__(self, manager: Any, row: Row) -> None:
-        super().__init__(manager, row, row.vector)
+        super().__init__(manager, row, ir.ArrayType(VECTOR, row.parts))
+
+
+def _row_of(kind: Any) -> Row:
+    return kind if isinstance(kind, Row) else Row(kind.dtype.count // (4 * LANES))
 
 
 def _operation(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
-    """Make a numba function of `emit(builder, *arguments)`. `result` maps argument types to its type.
+    """Make a numba function of `emit(builder, *arguments)`. `result` maps the first argument's type to its type.
 
-    An array reaches `emit` as a pointer to its rows, and a float as a row that repeats it.
+    To `emit`, a row is a list of vectors, a float is a row that repeats it, and an array is a function from
+    an index to the addresses of that row's vectors.
     """
 
     def decorate(emit: Callable[..., Any]) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            arguments = []
+            parts, arguments = _row_of(signature.args[0]).parts, list[Any]()
             for kind, value in zip(signature.args, values, strict=True):
                 if isinstance(kind, types.Array):
-                    data = context.make_array(kind)(context, builder, value).data
-                    value = builder.bitcast(data, _row_of(kind).vector.as_pointer())
+                    arguments.append(
+                        partial(_addresses, builder, context.make_array(kind)(context, builder, value).data, parts)
+                    )
+                elif isinstance(kind, Row):
+                    arguments.append(cgutils.unpack_tuple(builder, value, parts))
                 elif isinstance(kind, types.Float):
-                    value = _repeat(builder, context.cast(builder, value, kind, types.float32), values[0].type)
-                elif isinstance(kind, types.Integer):
-                    value = context.cast(builder, value, kind, types.intp)
-                arguments.append(value)
-            return emit(builder, *arguments)
+                    arguments.append([_repeat(builder, context.cast(builder, value, kind, types.float32))] * parts)
+                else:
+                    arguments.append(context.cast(builder, value, kind, types.intp))
+            made = emit(builder, *arguments)
+            return cgutils.pack_array(builder, made) if isinstance(made, list) else made
 
         typers = {
             1: lambda _, a: (result(a)(a), generate),
@@ -101,86 +113,86 @@ def _operation(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any
     return decorate
 
 
-def _row_of(array: Any) -> Row:
-    return Row(array.dtype.count // 4)
+def _addresses(builder: Any, data: Any, parts: int, index: Any) -> list[Any]:
+    first = builder.gep(builder.bitcast(data, VECTOR.as_pointer()), [builder.mul(index, index.type(parts))])
+    return [builder.gep(first, [INT(part)]) for part in range(parts)]
 
 
-def _address(builder: Any, array: Any, index: Any) -> Any:
-    """Counted in floats, since LLVM rounds a vector's own size up to a power of two."""
-    floats = builder.bitcast(array, ir.FloatType().as_pointer())
-    return builder.bitcast(builder.gep(floats, [builder.mul(index, index.type(array.type.pointee.count))]), array.type)
-
-
-def _repeat(builder: Any, scalar: Any, vector: Any) -> Any:
-    first = builder.insert_element(ir.Constant(vector, None), scalar, INT(0))
-    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(INT, vector.count), None))
+def _repeat(builder: Any, scalar: Any) -> Any:
+    first = builder.insert_element(ir.Constant(VECTOR, None), scalar, INT(0))
+    return builder.shuffle_vector(first, first, ir.Constant(INTEGERS, None))
 
 
 def _larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
-def _reduce(builder: Any, name: str, *arguments: Any) -> Any:
+def _across_lanes(builder: Any, name: str, *arguments: Any) -> Any:
     signature = ir.FunctionType(ir.FloatType(), [argument.type for argument in arguments])
-    full_name = f"llvm.vector.reduce.{name}.v{arguments[-1].type.count}f32"
-    function = cgutils.get_or_insert_function(builder.module, signature, full_name)
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.vector.reduce.{name}.v{LANES}f32")
     return builder.call(function, arguments, fastmath=(*FLAGS, "nnan"))
 
 
-@_operation(_row_of)
-def load(builder: Any, array: Any, index: Any) -> Any:
-    return builder.load(_address(builder, array, index), align=4)
+def _exp(builder: Any, vector: Any) -> Any:
+    """2**n through the exponent bits, times a Taylor series for the remainder."""
 
+    def filled(value: float, kind: Any = VECTOR) -> Any:
+        return ir.Constant(kind, [value] * LANES)
 
-@_operation(lambda _: types.none)
-def store(builder: Any, array: Any, index: Any, row: Any) -> None:
-    builder.store(row, _address(builder, array, index), align=4)
-
-
-@_operation(lambda _: types.float32)
-def lane(builder: Any, array: Any, index: Any, label: Any) -> Any:
-    row = builder.bitcast(_address(builder, array, index), ir.FloatType().as_pointer())
-    return builder.load(builder.gep(row, [label]))
-
-
-@_operation(lambda _: types.float32)
-def total(builder: Any, row: Any) -> Any:
-    return _reduce(builder, "fadd", ir.FloatType()(-0.0), row)
-
-
-@_operation(lambda _: types.float32)
-def largest(builder: Any, row: Any) -> Any:
-    return _reduce(builder, "fmax", row)
-
-
-@_operation(lambda row: row)
-def maximum(builder: Any, a: Any, b: Any) -> Any:
-    return _larger(builder, a, b)
-
-
-@_operation(lambda row: row)
-def exp(builder: Any, row: Any) -> Any:
-    """For values up to 0: 2**n through the exponent bits, times a Taylor series for the remainder."""
-
-    def filled(value: float, kind: Any = row.type) -> Any:
-        return ir.Constant(kind, [value] * kind.count)
-
-    integers = ir.VectorType(INT, row.type.count)
-    x = _larger(builder, row, filled(EXP_FLOOR))
-    n = builder.fptosi(builder.fsub(builder.fmul(x, filled(1 / math.log(2))), filled(0.5)), integers)
-    rest = builder.fsub(x, builder.fmul(builder.sitofp(n, row.type), filled(math.log(2)), flags=FLAGS), flags=FLAGS)
+    x = _larger(builder, vector, filled(EXP_FLOOR))
+    n = builder.fptosi(builder.fsub(builder.fmul(x, filled(1 / math.log(2))), filled(0.5)), INTEGERS)
+    rest = builder.fsub(x, builder.fmul(builder.sitofp(n, VECTOR), filled(math.log(2)), flags=FLAGS), flags=FLAGS)
     series = filled(1 / math.factorial(6))
     for power in reversed(range(6)):
         product = builder.fmul(series, rest, flags=("contract",))
         series = builder.fadd(product, filled(1 / math.factorial(power)), flags=("contract",))
-    bits = builder.add(builder.bitcast(series, integers), builder.shl(n, filled(23, integers)))
-    above_floor = builder.fcmp_ordered(">", row, filled(EXP_FLOOR))
-    return builder.select(above_floor, builder.bitcast(bits, row.type), filled(0.0))
+    bits = builder.add(builder.bitcast(series, INTEGERS), builder.shl(n, filled(23, INTEGERS)))
+    above_floor = builder.fcmp_ordered(">", vector, filled(EXP_FLOOR))
+    return builder.select(above_floor, builder.bitcast(bits, VECTOR), filled(0.0))
+
+
+@_operation(_row_of)
+def load(builder: Any, array: Any, index: Any) -> Any:
+    return [builder.load(address, align=4) for address in array(index)]
+
+
+@_operation(lambda _: types.none)
+def store(builder: Any, array: Any, index: Any, row: Any) -> None:
+    for vector, address in zip(row, array(index), strict=True):
+        builder.store(vector, address, align=4)
+
+
+@_operation(lambda _: types.float32)
+def lane(builder: Any, array: Any, index: Any, label: Any) -> Any:
+    return builder.load(builder.gep(builder.bitcast(array(index)[0], ir.FloatType().as_pointer()), [label]))
+
+
+@_operation(lambda _: types.float32)
+def total(builder: Any, row: Any) -> Any:
+    return _across_lanes(builder, "fadd", ir.FloatType()(-0.0), reduce(builder.fadd, row))
+
+
+@_operation(lambda _: types.float32)
+def largest(builder: Any, row: Any) -> Any:
+    return _across_lanes(builder, "fmax", reduce(partial(_larger, builder), row))
+
+
+@_operation(_row_of)
+def maximum(builder: Any, a: Any, b: Any) -> Any:
+    return list(map(partial(_larger, builder), a, b))
+
+
+@_operation(_row_of)
+def exp(builder: Any, row: Any) -> Any:
+    """For values up to 0."""
+    return [_exp(builder, vector) for vector in row]
 
 
 def _define(symbol: Callable[..., Any], instruction: str) -> None:
     """`row <symbol> row` and `row <symbol> float`."""
-    apply = _operation(lambda row: row)(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=FLAGS))
+    apply = _operation(_row_of)(
+        lambda builder, a, b: list(map(partial(getattr(builder, instruction), flags=FLAGS), a, b))
+    )
     overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, Row) else None)
 
 
