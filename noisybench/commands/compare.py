@@ -194,7 +194,7 @@ def _report(board: Board, errors: dict[str, float], basis: str, command: str) ->
     trend = ""
     if len(last) == 2:
         (method, fewer, before, _), (_, more, after, _) = last.itertuples(index=False)
-        trend = f"From {fewer:,} to {more:,} gold samples, {text(method)} moved by {after - before:+.3f}."
+        trend = f"From {fewer:,} to {more:,} gold samples, {text(method)} moved by {after - before:+z.3f}."
     shares = ", ".join(f"{kind} {share:.0%}" for kind, share in errors.items())
     return join(
         "## Ranking",

@@ -32,7 +32,7 @@ def draw_sheet(path: Path, noisy: Samples, truth: np.ndarray | None, models: dic
     with rc_context({"text.parse_math": False}):
         figure = _sentences(versions) if is_text else _images(versions)
         with atomic(path) as temporary:
-            figure.savefig(temporary, dpi=90, metadata={"Software": None})
+            figure.savefig(temporary, dpi=120, metadata={"Software": None})
 
 
 def _sentences(versions: dict[str, Samples]) -> Figure:

@@ -45,7 +45,7 @@ def ranking(board: Board) -> str:
         [
             text(each.method),
             emphasised(mean_and_deviation(each.by_seed), each.method, best, tied),
-            *([f"{round(each.distance, 3) + 0:.3f}"] if each.distance is not None else []),
+            *([f"{each.distance:z.3f}"] if each.distance is not None else []),
             f"{each.rank:.1f}",
             f"{each.seconds:.1f}",
         ]

@@ -3,13 +3,11 @@ import sys
 
 import pytest
 
-CITYSCAPES = """
-import resource, numpy as np
+# As in a run, one process resizes the files and another computes on them.
+RESIZE = """
+import numpy as np
 from pathlib import Path
 from PIL import Image
-from noisybench.engine import protocol
-from noisybench.engine.trainer import Trainer
-from noisybench_plugins.backbones import Unet
 from noisybench_plugins.datasets import Cityscapes
 from noisybench_plugins.datasets.toy_streets import scene
 
@@ -22,19 +20,31 @@ for ending, array in {"leftImg8bit": image, "gtFine_labelIds": fine, "gtCoarse_l
         folder.mkdir(parents=True)
         for number in range(count):
             (folder / f"city_{number:06}_000019_{ending}.png").hardlink_to(f"{ending}.png")
+Cityscapes().fingerprint()
+"""
+COMPUTE = """
+from noisybench.engine import protocol
+from noisybench.engine.trainer import Trainer
+from noisybench_plugins.backbones import Unet
+from noisybench_plugins.datasets import Cityscapes
 
 drawn = protocol.draw(protocol.Setting(Cityscapes(), "", protocol.Split(gold=500, overlap=True), layer="coarse"), 0)
 predicted = Trainer(Unet(steps=5, size=512)).fit(drawn.noisy).predict(drawn.noisy)
 drawn.noisy.task.score(drawn.noisy.with_labels(drawn.truth), predicted)
-print(len(drawn.noisy), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9)
+assert len(drawn.noisy) == 2975
 """
+
+
+def peak_gigabytes(program):
+    """Resident memory, which counts the pages of the memory-mapped cache too."""
+    report = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+    return int(subprocess.check_output([sys.executable, "-c", program + report])) * 1024 / 1e9
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory as Linux reports it")
 @pytest.mark.benchmark(group="loading, predicting and scoring 2,975 generated images of Cityscapes' size")
 def test_cityscapes_fits_in_four_gigabytes(benchmark, once, workdir, monkeypatch):
     monkeypatch.setenv("NOISYBENCH_DATA", str(workdir))
-    images, gigabytes = once(subprocess.check_output, [sys.executable, "-c", CITYSCAPES]).split()
-    benchmark.extra_info["peak GB"] = peak = float(gigabytes)
-    assert int(images) == 2975
-    assert peak < 4
+    peaks = {"resizing": peak_gigabytes(RESIZE), "computing": once(peak_gigabytes, COMPUTE)}
+    benchmark.extra_info["peak GB"] = peaks
+    assert max(peaks.values()) < 4

@@ -1,7 +1,9 @@
 import logging
+import mmap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -95,12 +97,25 @@ class Cityscapes(nb.Dataset):
         array.flush()
 
 
+@dataclass(frozen=True, eq=False)
+class _MappedImages(nb.Images):
+    """Hands the pages that were read back to the system with each new subset. They would count as this
+    process's memory, and clusters end a worker by that count."""
+
+    maps: Sequence[Any] = ()
+
+    def take(self, indices: np.ndarray) -> nb.Images:
+        for each in self.maps if hasattr(mmap, "MADV_DONTNEED") else ():
+            each.madvise(mmap.MADV_DONTNEED)
+        return _MappedImages(super().take(indices).arrays, self.maps)
+
+
 def _corpus(folder: Path) -> nb.Corpus:
-    arrays = {name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in ARRAYS}
-    partitions = {
-        name: nb.Samples(
-            nb.SEGMENTATION, nb.Images(list(arrays[f"{split}-images"])), arrays[f"{split}-fine"].ravel(), CLASSES
-        )
-        for name, split in (("train", "train"), ("test", "val"))
-    }
-    return nb.Corpus(partitions, {"coarse": arrays["train-coarse"].ravel()})
+    files = {name: np.load(folder / f"{name}.npy", mmap_mode="r") for name in ARRAYS}
+    arrays, maps = {name: np.asarray(file) for name, file in files.items()}, [file.base for file in files.values()]
+
+    def samples(split: str) -> nb.Samples:
+        images = _MappedImages(list(arrays[f"{split}-images"]), maps)
+        return nb.Samples(nb.SEGMENTATION, images, arrays[f"{split}-fine"].ravel(), CLASSES)
+
+    return nb.Corpus({"train": samples("train"), "test": samples("val")}, {"coarse": arrays["train-coarse"].ravel()})
