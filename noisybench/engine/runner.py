@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -43,12 +43,14 @@ def pending(grid: Grid, store: Store, cells: Sequence[Cell], rerun: bool = False
 
 def _fingerprints(grid: Grid, place: Place) -> dict[str, str] | None:
     """Empty if the row is gone, and None if only the method is unknown."""
-    found: dict[str, str] | None = {}
-    with suppress(UsageError):
+    try:
         grid.cells([replace(place, method=CLEAN)], seeds=1)
-        found = None
-        found = grid.cells([place], seeds=1)[0].fingerprints()
-    return found
+    except UsageError:
+        return {}
+    try:
+        return grid.cells([place], seeds=1)[0].fingerprints()
+    except UsageError:
+        return None
 
 
 def describe(grid: Grid, store: Store) -> None:

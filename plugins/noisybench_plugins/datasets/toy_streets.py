@@ -1,4 +1,4 @@
-"""Generated street scenes: a road to the horizon, vehicles on it, and buildings that look like them."""
+"""Generated street scenes: a road to the horizon, vehicles on it, and buildings."""
 
 import random
 from dataclasses import dataclass
@@ -15,23 +15,24 @@ def scene(index: int, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
     image, mask = np.zeros((height, width, 3)), np.full((height, width), OTHER, dtype=np.int8)
 
     def paint(region: np.ndarray, label: int, grey: float, tint: float) -> None:
-        image[region], mask[region] = [grey + between(-tint, tint) for _ in range(3)], label
+        """In a random hue, as far from grey as `tint` says."""
+        image[region], mask[region] = grey + tint * np.cos(between(0, 2 * np.pi) + np.arange(3) * 2 * np.pi / 3), label
 
     def box(centre: float, bottom: float, across: float, up: float) -> np.ndarray:
         return (abs(x - centre) < across / 2) & (y < bottom) & (y > bottom - up)
 
     horizon, vanishing = between(0.3, 0.55), between(0.3, 0.7)
     paint(y <= horizon, OTHER, between(140, 230), 25)
-    paint(y > horizon, OTHER, between(60, 160), 30)
+    paint(y > horizon, OTHER, between(110, 170), 15)
     for _ in range(int(between(3, 8))):
         building = box(between(0, 1), horizon + between(0, 0.2), between(0.1, 0.3), between(0.15, 0.5))
-        paint(building, OTHER, between(50, 190), 50)
+        paint(building, OTHER, between(90, 190), 20)
     spread = between(0.7, 1.3)
-    paint((y > horizon) & (abs(x - vanishing) < 0.04 + spread * (y - horizon)), ROAD, between(50, 130), 8)
+    paint((y > horizon) & (abs(x - vanishing) < 0.04 + spread * (y - horizon)), ROAD, between(50, 100), 6)
     for depth in sorted(between(0.15, 0.5) for _ in range(int(between(1, 4)))):
         centre, bottom, size = (vanishing + between(-0.8, 0.8) * spread * depth, horizon + depth, 0.08 + depth / 2)
         body = box(centre, bottom, size, size * 0.6) | box(centre, bottom, size * 0.7, size)
-        paint(body, VEHICLE, between(50, 200), 55)
+        paint(body, VEHICLE, between(90, 170), between(30, 90))
         paint(box(centre, bottom - size * 0.6, size * 0.55, size * 0.3), VEHICLE, between(20, 70), 10)
         paint(body & (y > bottom - size * 0.15) & (abs(x - centre) > size / 4), VEHICLE, 25, 5)
     grain = np.random.RandomState(index).randint(-14, 15, image.shape)
