@@ -30,7 +30,8 @@ class _ToStandardError(logging.Handler):
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when done, 1 if a cell or check failed, and 2 on bad usage or input."""
     log = logging.getLogger("noisybench")
-    log.handlers, log.level = [_ToStandardError()], logging.INFO
+    log.handlers = [_ToStandardError()]
+    log.setLevel(logging.INFO)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(arguments, prog_name="noisybench")

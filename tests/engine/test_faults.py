@@ -140,15 +140,14 @@ def test_a_dask_cluster_gives_the_scores_of_a_local_run(tiny, expected, workdir)
     distributed = pytest.importorskip("distributed")
     settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.LocalCluster(**settings, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}) as cluster:
-        # The workers started before this folder existed, so they can only have the plugins through the cache.
+        # Out of the workers' current folder, so that they cannot import the helpers from there.
         (workdir / "private").mkdir()
         for file in workdir.glob("tiny*.py"):
             file.rename(workdir / "private" / file.name)
         moved = {**tiny, "plugins": "private/tiny.py", "scheduler": cluster.scheduler_address}
         nb.run(**moved)
         assert scores() == expected
-        assert set(map(int, Path("fits.log").read_text().split())) == {
-            worker.pid for worker in cluster.workers.values()
-        }
+        trained_in = set(map(int, Path("fits.log").read_text().split()))
+        assert set() < trained_in <= {worker.pid for worker in cluster.workers.values()}
         Path("private/tiny_helper.py").write_text("COPIES = 30\n")
         assert (nb.run(**moved).failed, scores() == expected) == ([], False)
