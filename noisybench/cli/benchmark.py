@@ -103,7 +103,7 @@ def verify(
     rows: Rows = [],
     methods: Methods = [],
     sample: Annotated[int, Option(metavar="N", help="How many records of each suite.")] = 3,
-    tolerance: Annotated[float | None, Option(help="Default: 0.01, and 0.04 for networks.")] = None,
+    tolerance: Annotated[float | None, Option(help="Default: 0.02, and 0.04 for networks.")] = None,
     jobs: Jobs = None,
     plugins: Plugins = [],
 ) -> None:

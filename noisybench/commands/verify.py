@@ -19,8 +19,8 @@ from noisybench.engine.worker import Job
 from noisybench.errors import UsageError, unknown
 from noisybench.registry import Registry
 
-TOLERANCE, NETWORK_TOLERANCE = 0.01, 0.04
-"""Another processor rounds differently. That barely moves a convex fit, but moves a network as a new seed does."""
+TOLERANCE, NETWORK_TOLERANCE = 0.02, 0.04
+"""Another processor rounds differently. A rare tag's F1 moves a little, and a network as with a new seed."""
 
 
 @dataclass(frozen=True)

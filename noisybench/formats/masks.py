@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 IMAGE_FOLDERS = ("images", "image", "imgs", "img", "jpegimages")
 MASK_FOLDERS = ("masks", "mask", "labels", "annotations", "segmentationclass")
 VOID = 255
+PUNCTUATION = " \t,;:=()[]"
 COLOUR = re.compile(r"#([0-9a-fA-F]{6})\b|(?<![\w.])\d+(?:[\s,;]+\d+\b){2,}")
 SHIFTS = np.array([16, 8, 0], dtype=np.int32)
 
@@ -38,7 +39,7 @@ def read_colour_map(path: Path, encoding: str | None) -> dict[int, str]:
             parts = bytes.fromhex(match[1]) if match[1] else list(map(int, re.findall(r"\d+", match[0])))
             if len(parts) > 3:
                 raise UsageError(f"{path}, line {number}: keep only the three numbers of red, green and blue")
-            name = (line[: match.start()] + line[match.end() :]).strip(" \t,;:=()[]")
+            name = re.split(r"[,;\t]", (line[: match.start()] + line[match.end() :]).strip(PUNCTUATION))[0].strip()
             colour = parts[0] << 16 | parts[1] << 8 | parts[2]
             if max(parts) > 255 or colour in colours:
                 raise UsageError(

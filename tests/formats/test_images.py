@@ -116,7 +116,7 @@ def test_a_written_mask_keeps_its_name_mode_palette_and_void(workdir):
 
 def test_colour_masks_and_another_background(workdir):
     save("set/a.png", COLOURS[MASK])
-    Path("colours.csv").write_text("name,r,g,b\nsky,9,9,9\nroad #c80000\n0 0 250 car\n")
+    Path("colours.csv").write_text("name,r,g,b\nsky,9,9,9\nroad #c80000\n0,0,250,car,checked\n")
     nb.corrupt("set", "out", "missing[rate=1,classes=['car']]", colour_map="colours.csv", background="road")
     assert np.array(Image.open("out/a.png")).tolist() == COLOURS[MASK.clip(0, 1)].tolist()
     save("white/a.png", (MASK > 0).astype(np.uint8) * 255)

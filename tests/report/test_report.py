@@ -159,7 +159,7 @@ def test_an_invented_score_fails_verification(cli, tiny):
     assert cli("diff", "before").out == "No cell has moved.\n"
     store = Store(OUT, "tiny")
     honest = store.read()["missing", "lookup", "mine", 0]
-    store.add(replace(honest, scores={**honest.scores, "span-f1": honest.scores["span-f1"] + 0.02}))
+    store.add(replace(honest, scores={**honest.scores, "span-f1": honest.scores["span-f1"] + 0.03}))
     done = cli(*verify, "--since", "before")
     assert (done.code, done.out.count("FAILED: tiny missing mine seed 0"), done.out.splitlines()[-1]) == (
         1,
@@ -169,4 +169,4 @@ def test_an_invented_score_fails_verification(cli, tiny):
     moved = nb.diff("before")
     store.add(replace(honest, status="n/a", scores={}))
     assert "n/a stored, ok recomputed" in cli(*verify, "--since", "before").out
-    assert moved[["method", "change"]].to_numpy().tolist() == [["mine", pytest.approx(0.02)]]
+    assert moved[["method", "change"]].to_numpy().tolist() == [["mine", pytest.approx(0.03)]]
