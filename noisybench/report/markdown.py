@@ -24,8 +24,8 @@ def join(*blocks: str) -> str:
 
 def mean_and_deviation(scores: BySeed) -> str:
     mean = f"{fmean(scores.values()):.3f}"
-    # No-break spaces keep a cell on one line when a wide table is squeezed.
-    return f"{mean}\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{stdev(scores.values()):.3f}" if len(scores) > 1 else mean
+    # A squeezed table may wrap before the ±, and not after it.
+    return f"{mean} ±\N{NO-BREAK SPACE}{stdev(scores.values()):.3f}" if len(scores) > 1 else mean
 
 
 def emphasised(cell: str, name: str, best: str | None, tied: set[str]) -> str:
