@@ -20,7 +20,7 @@ from noisybench.engine.store import Record, Store
 from noisybench.engine.suite import CLEAN, STANDARD, build_suite
 from noisybench.engine.trainer import Trainer
 from noisybench.errors import UsageError
-from noisybench.formats.reading import announce, read_all, require_inputs, together
+from noisybench.formats.reading import announce, read_all, require_trainable, together
 from noisybench.formats.source import ReadOptions
 from noisybench.kinds import Backbone, Method, Problem
 from noisybench.registry import Registry
@@ -77,7 +77,7 @@ def compare(
         registry.get(Method, method)
     files = {role: str(path) for role, path in {"noisy": noisy, "gold": gold, "test": test}.items() if path}
     sources = read_all(list(files.values()), reading)
-    require_inputs(sources)
+    require_trainable(sources)
     rough, careful, *_ = sets = together(sources, reading)
     if not 2 <= folds <= len(sets[-1]):
         raise UsageError(f"--folds must be from 2 to the {len(sets[-1])} samples of {sources[-1].name}, not {folds}")

@@ -10,7 +10,7 @@ from noisybench.engine.fit_cache import FitCache
 from noisybench.engine.trainer import Trainer
 from noisybench.errors import Unsupported, UsageError
 from noisybench.formats.output import check_outputs, replacing
-from noisybench.formats.reading import announce, read_all, require_inputs, together
+from noisybench.formats.reading import announce, read_all, require_trainable, together
 from noisybench.formats.source import ReadOptions
 from noisybench.kinds import Backbone, Method, Problem
 from noisybench.registry import Registry
@@ -59,7 +59,7 @@ def correct(
     registry, reading, out = Registry(plugins), ReadOptions.of(options), Path(out)
     registry.get(Method, method)
     sources = read_all([noisy, gold], reading)
-    require_inputs(sources)
+    require_trainable(sources)
     table, page = (
         out.resolve().with_name(f"{out.resolve().name}.{ending}") for ending in ("changes.csv", "review.html")
     )

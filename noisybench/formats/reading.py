@@ -29,6 +29,7 @@ FORMATS = ("conll", "csv", "jsonl", "masks", "classes", "idx", "hf")
 HUB_ID = re.compile(r"[\w][\w.-]*/[\w-]+(?:\.\d[\w.-]*)?(:[\w.-]+)?(@\w+)?")
 JSON_START = re.compile(r'^[ \ufeff]*(\[\s*)?\{\s*"[^"\n]*"\s*:', re.MULTILINE)
 LONG_SENTENCE = 200
+MIN_SEGMENTED_SIDE = 9
 log = logging.getLogger("noisybench")
 
 
@@ -105,6 +106,17 @@ def require_inputs(sources: Sequence[Source]) -> None:
             raise UsageError(f"{source.name} has labels but no images: name those with --images")
         if source.samples.labels.max() == IGNORE:
             raise UsageError(f"{source.name} has no labels: every value in it is ignored")
+
+
+def require_trainable(sources: Sequence[Source]) -> None:
+    """A U-Net shrinks a tiny image to one pixel, where torch's bf16 convolution gives wrong gradients."""
+    require_inputs(sources)
+    for source in (source for source in sources if source.samples.task == SEGMENTATION):
+        for index, image in enumerate(source.samples.inputs.arrays):
+            if max(image.shape[:2]) < MIN_SEGMENTED_SIDE:
+                raise UsageError(
+                    f"{source.name}, {source.place(index)}: an image to segment needs a side of {MIN_SEGMENTED_SIDE} pixels or more"
+                )
 
 
 def _classes(sets: Sequence[Samples], options: ReadOptions) -> tuple[str, ...]:
