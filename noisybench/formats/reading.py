@@ -115,7 +115,7 @@ def require_trainable(sources: Sequence[Source]) -> None:
         for index, image in enumerate(source.samples.inputs.arrays):
             if max(image.shape[:2]) < MIN_SEGMENTED_SIDE:
                 raise UsageError(
-                    f"{source.name}, {source.place(index)}: an image to segment needs a side of {MIN_SEGMENTED_SIDE} pixels or more"
+                    f"{source.name}, {source.place(index)}: one side must be {MIN_SEGMENTED_SIDE} pixels or more"
                 )
 
 
