@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import cache
 
 import torch
+from torch import nn
 
 
 @cache
@@ -22,6 +23,20 @@ def fast_bf16() -> bool:
 
 def autocast() -> torch.autocast:
     return torch.autocast(device().type, torch.bfloat16, enabled=fast_bf16())
+
+
+def _widen_single_column(_: nn.Module, arguments: tuple[torch.Tensor]) -> torch.Tensor | None:
+    return nn.functional.pad(arguments[0], (0, 1)) if arguments[0].shape[-1] == 1 else None
+
+
+def mend_strided_convolutions(network: nn.Module) -> None:
+    """In bf16 on a CPU, torch gets their weights' gradient wrong on a map one pixel wide.
+
+    A second column of zeros avoids that. It stands where the padding would, so the output is the same.
+    """
+    for layer in network.modules():
+        if isinstance(layer, nn.Conv2d) and layer.stride[1] > 1 and layer.padding[1] == (layer.kernel_size[1] - 1) / 2:
+            layer.register_forward_pre_hook(_widen_single_column)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from torch.nn.functional import interpolate
 import noisybench as nb
 from noisybench_plugins.backbones.neural.backbone import Shape, TorchBackbone
 from noisybench_plugins.backbones.neural.data import Example, collate, grids
-from noisybench_plugins.backbones.neural.device import autocast, device, one_thread
+from noisybench_plugins.backbones.neural.device import autocast, device, mend_strided_convolutions, one_thread
 
 BATCH_PIXELS = 100_000
 
@@ -28,6 +28,7 @@ class Standardised(nn.Module):
     def __init__(self, network: nn.Module, channels: int) -> None:
         super().__init__()
         self.network = network
+        mend_strided_convolutions(network)
         self.register_buffer("mean", torch.zeros(1, channels, 1, 1))
         self.register_buffer("deviation", torch.ones(1, channels, 1, 1))
         self.to(device=device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -67,14 +68,18 @@ class TorchModel(nb.Model):
         result = np.empty((len(samples.labels), self.shape.classes), dtype=np.float32)
         with one_thread(), torch.inference_mode():
             for target, shares in zip(grids(samples, result), self._softmax(samples), strict=True):
-                if shares.shape[1:] != target.shape[:2]:
-                    shares = interpolate(torch.from_numpy(shares)[None], target.shape[:2], mode="bilinear")[0].numpy()
-                target[:] = shares.transpose(1, 2, 0)
+                if shares.shape != target.shape:
+                    # Enlarged with the classes last in memory, as the result has them.
+                    planes = torch.from_numpy(shares)[None].permute(0, 3, 1, 2)
+                    shares = interpolate(planes, target.shape[:2], mode="bilinear")[0].permute(1, 2, 0).numpy()
+                target[:] = shares
         return result
 
     def _softmax(self, samples: nb.Samples) -> Iterator[np.ndarray]:
+        """An (h, w, classes) array per sample, at the network's size."""
         examples = self.backbone.examples(samples, self.shape)
         for (height, width, _), alike in groupby(examples, key=lambda example: example.image.shape):
             group, count = list(alike), max(1, BATCH_PIXELS // (height * width))
             for start in range(0, len(group), count):
-                yield from self.module(*collate(group[start : start + count])).softmax(dim=1).cpu().numpy()
+                shares = self.module(*collate(group[start : start + count])).softmax(dim=1)
+                yield from shares.permute(0, 2, 3, 1).contiguous().cpu().numpy()
