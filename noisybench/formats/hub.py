@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from noisybench.errors import UsageError, unknown
 from noisybench.formats.classes import classified
-from noisybench.formats.columns import by_name
+from noisybench.formats.column_names import by_name
 from noisybench.formats.jsonl import SentenceRecords
 from noisybench.formats.masks import Masks
 from noisybench.formats.pixels import open_image, photo
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 KIND = "Hugging Face dataset"
 MASK_NAMES = ("mask", "annotation", "label", "labels", "segmentation", "segmentationmap", "semanticsegmentation")
+LABEL_NAMES = (*MASK_NAMES, "class", "finelabel")
 
 
 def is_saved_dataset(folder: Path) -> bool:
@@ -163,6 +164,6 @@ def read_hub(spec: str, options: ReadOptions) -> Source:
     if not table.pictures:
         return HubText(table, options)
     names = table.rows.column_names
-    if (index := by_name(names, (*MASK_NAMES, "class", "finelabel"), options.tag_column)) is None:
+    if (index := by_name(names, [options.tag_column] if options.tag_column else LABEL_NAMES)) is None:
         raise UsageError(f"{spec}: say which of {', '.join(names)} holds the labels, with --tag-column")
     return HubMasks(table, names[index], options) if names[index] in table.pictures else HubClasses(table, names[index])

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from noisybench.errors import UsageError
-from noisybench.formats.columns import POS_NAMES, TAG_NAMES, TOKEN_NAMES, by_name
+from noisybench.formats.column_names import POS_NAMES, TAG_NAMES, TOKEN_NAMES, by_name
 from noisybench.formats.source import ReadOptions, write_bytes
 from noisybench.formats.tags import TaggedText, parse_names
 from noisybench.inputs import Sentences
@@ -26,7 +26,7 @@ class SentenceRecords(TaggedText):
         lists = [key for key, value in first.items() if isinstance(value, list)]
 
         def find(usual: Sequence[str], chosen: str | None, role: str) -> str:
-            if (index := by_name(lists, usual, chosen)) is None:
+            if (index := by_name(lists, [chosen] if chosen else usual)) is None:
                 wanted = f"'{chosen}'" if chosen else f"such as '{'ner_tags' if role == 'tag' else 'tokens'}'"
                 raise UsageError(f"{self.name}, {self.place(0)}: no list of {role}s {wanted}; see --{role}-column")
             return lists[index]

@@ -14,6 +14,7 @@ from typing import Any
 from noisybench.errors import UsageError, unknown
 from noisybench.samples import Samples
 
+BOM = "\ufeff"
 MAX_ENTITY_TYPES = 200
 MAX_MASK_CLASSES = 1_000
 MAX_CLASSES = 10_000
