@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,9 +11,8 @@ from textwrap import shorten
 import numpy as np
 
 from noisybench.errors import UsageError
-from noisybench.formats.masks import copy_tree
 from noisybench.formats.pixels import image_files, open_image, photo
-from noisybench.formats.source import MAX_CLASSES, Source, check_limit, read_bytes, write_bytes
+from noisybench.formats.source import MAX_CLASSES, Source, check_limit, copy_tree, read_bytes, write_bytes
 from noisybench.inputs import Images
 from noisybench.samples import IGNORE, Samples
 from noisybench.tasks.classification import CLASSIFICATION
@@ -24,7 +22,8 @@ IDX_BYTES = b"\0\0\x08"
 
 
 def in_natural_order(names: Sequence[str] | set[str]) -> tuple[str, ...]:
-    return tuple(sorted(set(names), key=lambda name: (0, int(name), name) if name.isdecimal() else (1, 0, name)))
+    """Numbers by their value, then words."""
+    return tuple(sorted(set(names), key=lambda name: (int(name) if name.isdecimal() else math.inf, name)))
 
 
 def classified(where: str, photos: Sequence[np.ndarray], names: Sequence[str | None]) -> Samples:
@@ -37,25 +36,29 @@ def classified(where: str, photos: Sequence[np.ndarray], names: Sequence[str | N
     return Samples(CLASSIFICATION, Images(photos), np.array([index[name] for name in names]), classes)
 
 
+def _could_be_mask(pixels: np.ndarray) -> bool:
+    return pixels.ndim == 2 and bool(((pixels < 64) | (pixels == 255)).all())
+
+
 class ClassFolders(Source):
     is_folder = True
 
     def __init__(self, path: Path, certain: bool) -> None:
         self.name, self.paths = str(path), [path]
         self.files = [file.relative_to(path) for file in image_files(path)]
-        for file in (file for file in self.files if len(file.parts) == 1):
-            raise UsageError(f"{path / file} is in no class's folder")
-        if not certain:
+        if loose := [file for file in self.files if len(file.parts) == 1]:
+            raise UsageError(f"{path / loose[0]} is in no class's folder")
+        if self.files and not certain:
             self._refuse_other_layouts(path)
         photos = [photo(open_image(path / file)) for file in self.files]
         self.samples = classified(self.name, photos, [file.parts[0] for file in self.files])
         self.description = f"a folder per class: {shorten(', '.join(self.samples.classes), 60)}"
 
     def _refuse_other_layouts(self, path: Path) -> None:
-        if self.files and {file.parts[0].lower() for file in self.files} <= SPLITS:
+        if {file.parts[0].lower() for file in self.files} <= SPLITS:
             raise UsageError(f"{path} holds whole splits: name one, such as {path / self.files[0].parts[0]}")
-        some = (np.asarray(open_image(path / file)) for file in self.files[:: len(self.files) // 20 + 1])
-        if self.files and all(each.ndim == 2 and ((each < 64) | (each == 255)).all() for each in some):
+        about_twenty = self.files[:: len(self.files) // 20 + 1]
+        if all(_could_be_mask(np.asarray(open_image(path / file))) for file in about_twenty):
             raise UsageError(f"{path} could hold masks, or a folder per class: say which with --input-format")
 
     def place(self, sample: int, element: int = 0) -> str:
@@ -90,23 +93,25 @@ class Idx(Source):
         labels = read_idx(path, content)
         if labels.ndim != 1:
             raise UsageError(f"{path} holds images: name the IDX file of their labels instead")
-        beside = path.with_name(re.sub("idx1", "idx3", path.name.replace("labels", "images")))
+        beside = path.with_name(path.name.replace("labels", "images").replace("idx1", "idx3"))
         images = images or (beside if beside != path and beside.is_file() else None)
-        self.name, self.paths, self.header = str(path), [path, *([images] if images else [])], content[:8]
+        self.name, self.header = str(path), content[:8]
+        self.paths = [path, images] if images else [path]
         self.has_images = images is not None
         pixels = read_idx(images) if images else np.zeros((len(labels), 1, 1), dtype=np.uint8)
         if len(pixels) != len(labels) or pixels.ndim < 3 or pixels.shape[3:] not in ((), (1,), (3,)):
             raise UsageError(f"{images} does not hold the {len(labels)} images that {path} labels")
         photos = list(pixels if pixels.ndim == 4 else pixels[..., None])
         self.samples = classified(self.name, photos, list(map(str, labels.tolist())))
-        self.description = "IDX labels" + f", with the images of {images}" * self.has_images
+        self.description = f"IDX labels, with the images of {images}" if images else "IDX labels"
 
     def place(self, sample: int, element: int = 0) -> str:
         return f"image {sample + 1}"
 
     def check_can_hold(self, classes: tuple[str, ...]) -> None:
-        for name in (name for name in classes if not name.isdecimal() or int(name) > 255):
-            raise UsageError(f"{self.name} is an IDX file, and cannot hold the class '{name}'")
+        for name in classes:
+            if not name.isdecimal() or int(name) > 255:
+                raise UsageError(f"{self.name} is an IDX file, and cannot hold the class '{name}'")
 
     def write(self, relabelled: Samples, out: Path) -> None:
         write_bytes(out, self.header + np.array(relabelled.classes, dtype=np.uint8)[relabelled.labels].tobytes())

@@ -11,7 +11,7 @@ from noisybench.errors import UsageError, unknown
 from noisybench.formats.classes import classified
 from noisybench.formats.column_names import by_name
 from noisybench.formats.jsonl import SentenceRecords
-from noisybench.formats.masks import Masks
+from noisybench.formats.masks import Masks, save_mask
 from noisybench.formats.pixels import open_image, photo
 from noisybench.formats.source import ReadOptions, Source, files_below
 from noisybench.formats.tags import parse_names
@@ -26,9 +26,23 @@ LABEL_NAMES = (*MASK_NAMES, "class", "finelabel")
 
 
 def is_saved_dataset(folder: Path) -> bool:
-    return (folder / "dataset_dict.json").is_file() or all(
-        (folder / n).is_file() for n in ("state.json", "dataset_info.json")
-    )
+    is_one_split = (folder / "state.json").is_file() and (folder / "dataset_info.json").is_file()
+    return is_one_split or (folder / "dataset_dict.json").is_file()
+
+
+def _load(spec: str, location: str) -> Any:
+    import datasets
+
+    datasets.disable_progress_bars()
+    try:
+        if Path(location).exists():
+            return datasets.load_from_disk(location)
+        name_and_config = location.removeprefix("hf:").split(":")[:2]
+        return datasets.load_dataset(*name_and_config)
+    except Exception as error:
+        first_line = str(error).strip().partition("\n")[0]
+        cause = f"{type(error).__name__}: {first_line}"
+        raise UsageError(f"{spec} is no file or folder here, and no {KIND} that loads ({cause})") from None
 
 
 class Table:
@@ -37,17 +51,9 @@ class Table:
     def __init__(self, spec: str) -> None:
         import datasets
 
-        datasets.disable_progress_bars()
         location, _, split = (spec, "", "") if Path(spec).exists() else spec.partition("@")
         self.paths = [Path(location)] if Path(location).exists() else []
-        try:
-            if self.paths:
-                self.whole = datasets.load_from_disk(location)
-            else:
-                self.whole = datasets.load_dataset(*location.removeprefix("hf:").split(":")[:2])
-        except Exception as error:
-            cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
-            raise UsageError(f"{spec} is no file or folder here, and no {KIND} that loads ({cause})") from None
+        self.whole = _load(spec, location)
         self.name, self.split, self.rows = spec, None, self.whole
         if isinstance(self.whole, dict):
             self.split = split or (next(iter(self.whole)) if len(self.whole) == 1 else "train")
@@ -67,9 +73,8 @@ class Table:
     def open(self, cell: dict[str, Any] | None, row: int) -> Image:
         if cell is None:
             raise UsageError(f"{self.name}, row {row + 1}: an image is missing")
-        return open_image(
-            io.BytesIO(cell["bytes"]) if cell["bytes"] else Path(cell["path"]), f"{self.name}, row {row + 1},"
-        )
+        file = io.BytesIO(cell["bytes"]) if cell["bytes"] else Path(cell["path"])
+        return open_image(file, f"{self.name}, row {row + 1},")
 
     def photos(self, name: str) -> list[Any]:
         return [photo(self.open(cell, row)) for row, cell in enumerate(self.column(name))]
@@ -77,7 +82,8 @@ class Table:
     def save(self, name: str, values: Sequence[Any], out: Path) -> None:
         rows = self.rows.remove_columns(name).add_column(name, values, feature=self.rows.features[name])
         rows = rows.select_columns(self.rows.column_names)
-        (rows if self.split is None else type(self.whole)({**self.whole, self.split: rows})).save_to_disk(str(out))
+        whole = rows if self.split is None else type(self.whole)({**self.whole, self.split: rows})
+        whole.save_to_disk(str(out))
 
 
 class _InTable(Source):
@@ -126,7 +132,8 @@ class HubMasks(_InTable, Masks):
     def write(self, relabelled: Samples, out: Path) -> None:
         cells = list(self.cells)
         for index, mask in self.repainted(relabelled):
-            mask.save(file := io.BytesIO(), mask.format, lossless=True)
+            file = io.BytesIO()
+            save_mask(mask, file)
             cells[index] = {**cells[index], "bytes": file.getvalue()}
         self.table.save(self.key, cells, out)
 
@@ -139,22 +146,29 @@ class HubClasses(_InTable):
             if type(cell) not in (int, str, type(None)):
                 raise UsageError(f"{self.name}, {self.place(row)}: '{key}' is {cell!r}, not one class's name or number")
         self.numbered = list(getattr(table.rows.features[key], "names", ()))
-        names = [
-            None if v is None or v == IGNORE else self.numbered[v] if self.numbered else str(v) for v in self.cells
-        ]
         self.is_text = any(isinstance(cell, str) for cell in self.cells)
-        self.samples = classified(self.name, table.photos(table.pictures[0]), names)
+        self.samples = classified(self.name, table.photos(table.pictures[0]), list(map(self._class_of, self.cells)))
         self.description = f"{KIND}, images in '{table.pictures[0]}', classes in '{key}'"
+
+    def _class_of(self, cell: Any) -> str | None:
+        if cell is None or cell == IGNORE:
+            return None
+        return self.numbered[cell] if self.numbered else str(cell)
+
+    def _cell_of(self, name: str) -> int | str:
+        if self.numbered:
+            return self.numbered.index(name)
+        return name if self.is_text else int(name)
 
     def check_can_hold(self, classes: tuple[str, ...]) -> None:
         for name in classes:
-            if name not in self.numbered if self.numbered else not (self.is_text or name.isdecimal()):
-                raise UsageError(f"{self.name} has no number for the class '{name}'")
+            try:
+                self._cell_of(name)
+            except ValueError:
+                raise UsageError(f"{self.name} has no number for the class '{name}'") from None
 
     def write(self, relabelled: Samples, out: Path) -> None:
-        values = [
-            self.numbered.index(n) if self.numbered else n if self.is_text else int(n) for n in relabelled.classes
-        ]
+        values = list(map(self._cell_of, relabelled.classes))
         pairs = zip(self.cells, relabelled.labels.tolist(), strict=True)
         self.table.save(self.key, [cell if label == IGNORE else values[label] for cell, label in pairs], out)
 

@@ -28,7 +28,7 @@ class SentenceRecords(TaggedText):
         def find(usual: Sequence[str], chosen: str | None, role: str) -> str:
             if (index := by_name(lists, [chosen] if chosen else usual)) is None:
                 wanted = f"'{chosen}'" if chosen else f"such as '{'ner_tags' if role == 'tag' else 'tokens'}'"
-                raise UsageError(f"{self.name}, {self.place(0)}: no list of {role}s {wanted}; see --{role}-column")
+                raise self._error(0, f"no list of {role}s {wanted}; see --{role}-column")
             return lists[index]
 
         self.token_key = find(("strwords", *TOKEN_NAMES), options.token_column, "token")
@@ -43,10 +43,11 @@ class SentenceRecords(TaggedText):
             tokens, own = record.get(self.token_key), record.get(self.tag_key)
             if not isinstance(tokens, list) or not isinstance(own, list):
                 missing = self.tag_key if isinstance(tokens, list) else self.token_key
-                raise UsageError(f"{self.name}, {self.place(index)}: '{missing}' is missing, or not a list")
-            if len(tokens) != len(own) or None in tokens or None in own:
-                cause = f"{len(tokens)} tokens have {len(own)} tags" if len(tokens) != len(own) else "a value is null"
-                raise UsageError(f"{self.name}, {self.place(index)}: {cause}")
+                raise self._error(index, f"'{missing}' is missing, or not a list")
+            if len(tokens) != len(own):
+                raise self._error(index, f"{len(tokens)} tokens have {len(own)} tags")
+            if None in tokens or None in own:
+                raise self._error(index, "a value is null")
             words += map(str, tokens)
             tags += (str(tag).strip() for tag in own)
             lengths.append(len(tokens))
@@ -56,10 +57,12 @@ class SentenceRecords(TaggedText):
             else:
                 pos = None
         self.load(Sentences.of_flat(words, pos, lengths), tags, names)
-        with_pos = f", POS in '{self.pos_key}'" * (pos is not None)
-        self.description = (
-            f"{kind}, {self.scheme} tags, tokens in '{self.token_key}', tags in '{self.tag_key}'{with_pos}"
-        )
+        self.description = f"{kind}, {self.scheme} tags, tokens in '{self.token_key}', tags in '{self.tag_key}'"
+        if pos is not None:
+            self.description += f", POS in '{self.pos_key}'"
+
+    def _error(self, sample: int, cause: str) -> UsageError:
+        return UsageError(f"{self.name}, {self.place(sample)}: {cause}")
 
 
 class JsonLines(SentenceRecords):
@@ -85,9 +88,9 @@ class JsonLines(SentenceRecords):
                 record, end = DECODER.raw_decode(self.text, position)
             except (ValueError, RecursionError) as error:
                 cause = getattr(error, "msg", error)
-                raise UsageError(f"{self.name}, {self.place(-1)}: this is not valid JSON ({cause})") from None
+                raise self._error(-1, f"this is not valid JSON ({cause})") from None
             if not isinstance(record, dict):
-                raise UsageError(f"{self.name}, {self.place(-1)}: this is not a JSON object")
+                raise self._error(-1, "this is not a JSON object")
             yield record
             position = self._skip(end)
 

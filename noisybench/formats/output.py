@@ -21,20 +21,22 @@ def check_outputs(out: Path, sources: Sequence[Source], force: bool, beside: Seq
             if target.is_relative_to(taken) or taken.is_relative_to(target) or (path.exists() and path.samefile(taken)):
                 raise UsageError(f"writing {path} would change the input {taken}: choose another output")
         if path.exists():
-            wants_folder = path is out and sources[0].is_folder
-            if path.is_dir() != wants_folder or Path.cwd().is_relative_to(target):
-                raise UsageError(
-                    f"{path} is in the way: name a new {'folder' if wants_folder else 'file'} as the output"
-                )
-            if wants_folder and (foreign := sources[0].foreign_file(path)):
-                raise UsageError(f"{path} holds {foreign}, which replacing it would delete: name a new folder")
-            if not force:
-                raise UsageError(f"{path} exists: pass --force to replace it")
+            _check_replaceable(path, sources[0] if path is out else None, force)
     try:
         out.resolve().parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out.resolve().parent).close()
     except OSError as error:
         raise UsageError(f"cannot write into {out.resolve().parent}: {error.strerror}") from None
+
+
+def _check_replaceable(path: Path, copy_of: Source | None, force: bool) -> None:
+    wants_folder = copy_of is not None and copy_of.is_folder
+    if path.is_dir() != wants_folder or Path.cwd().is_relative_to(path.resolve()):
+        raise UsageError(f"{path} is in the way: name a new {'folder' if wants_folder else 'file'} as the output")
+    if copy_of and wants_folder and (foreign := copy_of.foreign_file(path)):
+        raise UsageError(f"{path} holds {foreign}, which replacing it would delete: name a new folder")
+    if not force:
+        raise UsageError(f"{path} exists: pass --force to replace it")
 
 
 @contextmanager

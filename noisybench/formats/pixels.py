@@ -51,18 +51,21 @@ def photo(image: Image) -> np.ndarray:
     """(height, width, 1 or 3). Deep grey images keep their range until `harmonised` sees them all."""
     if image.mode.startswith(("I", "F")):
         return np.nan_to_num(np.asarray(image))[..., None]
-    return (
-        np.asarray(image.convert("L"))[..., None]
-        if image.mode in ("1", "L", "LA")
-        else np.asarray(image.convert("RGB"))
-    )
+    if image.mode in ("1", "L", "LA"):
+        return np.asarray(image.convert("L"))[..., None]
+    return np.asarray(image.convert("RGB"))
+
+
+def size_of(array: np.ndarray) -> str:
+    return f"{array.shape[1]}×{array.shape[0]}"
 
 
 def harmonised(sets: Sequence[Images]) -> list[Images]:
     """8 bits, with one scale for all deep images. Colour is kept only if every set has it."""
     deep = [array for images in sets for array in images.arrays if array.dtype != np.uint8]
     low = min([0.0, *(float(array.min()) for array in deep)])
-    scale = 255 / (max((float(array.max()) for array in deep), default=1) - low or 1)
+    high = max((float(array.max()) for array in deep), default=1)
+    scale = 255 / (high - low or 1)
     colour = all(any(array.shape[2] == 3 for array in images.arrays) for images in sets)
 
     def convert(array: np.ndarray) -> np.ndarray:

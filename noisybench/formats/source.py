@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import os
+import shutil
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -42,14 +43,14 @@ class ReadOptions:
     def of(options: Mapping[str, Any]) -> ReadOptions:
         """From keyword arguments, which may be numbers, paths or lists too."""
         known = [field.name for field in fields(ReadOptions)]
-        for name in set(options) - set(known):
-            raise unknown("option", name, known)
-
-        def each(value: Any) -> tuple[str, ...]:
-            return tuple(map(str, value if isinstance(value, list | tuple) else [value]))
-
-        given = {name: each(value) for name, value in options.items() if value is not None}
-        return ReadOptions(**{name: value if name == "images" else ",".join(value) for name, value in given.items()})  # type: ignore[arg-type]
+        given: dict[str, Any] = {}
+        for name, value in options.items():
+            if name not in known:
+                raise unknown("option", name, known)
+            if value is not None:
+                texts = tuple(map(str, value if isinstance(value, list | tuple) else [value]))
+                given[name] = texts if name == "images" else ",".join(texts)
+        return ReadOptions(**given)
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value}
@@ -82,13 +83,13 @@ class Source(ABC):
 
     def foreign_file(self, folder: Path) -> Path | None:
         """A file in the folder that no written copy of this set would have."""
-        own = {file.name for file in files_below(self.paths[0])}
-        # A file that moved between class folders may have its old class in front.
-        tails = (
-            (file, [file.name, *(file.name[at + 1 :] for at, letter in enumerate(file.name) if letter == "-")])
-            for file in files_below(folder)
-        )
-        return next((file for file, names in tails if own.isdisjoint(names) and file.name != ".DS_Store"), None)
+        known = {".DS_Store", *(file.name for file in files_below(self.paths[0]))}
+        for file in files_below(folder):
+            # A file that moved between class folders may have its old class and a dash in front.
+            parts = file.name.split("-")
+            if known.isdisjoint("-".join(parts[start:]) for start in range(len(parts))):
+                return file
+        return None
 
     def check_can_hold(self, classes: tuple[str, ...]) -> None:  # noqa: B027
         """Raise UsageError if `write` could not spell one of these classes."""
@@ -97,6 +98,16 @@ class Source(ABC):
 def files_below(folder: Path) -> list[Path]:
     """Through links to folders too."""
     return sorted(Path(root, name) for root, _, names in os.walk(folder, followlinks=True) for name in names)
+
+
+def copy_tree(source: Path, target: Path, leave_out: frozenset[Path] = frozenset()) -> None:
+    """Without permissions: the copy of a read-only folder must be writable."""
+    target.mkdir(exist_ok=True)
+    for path in source.iterdir():
+        if path.is_dir():
+            copy_tree(path, target / path.name, leave_out)
+        elif path not in leave_out:
+            shutil.copyfile(path, target / path.name)
 
 
 def check_limit(where: object, count: int, what: str, limit: int) -> None:

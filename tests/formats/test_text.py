@@ -12,7 +12,8 @@ from seqeval.metrics.sequence_labeling import get_entities
 
 import noisybench as nb
 from noisybench.formats import tags as tag_module
-from noisybench.formats.reading import read_one, with_classes
+from noisybench.formats.joining import with_classes
+from noisybench.formats.reading import read_one
 
 # (token, BIO, IOB1, BIOES, BILOU)
 SENTENCES = [
