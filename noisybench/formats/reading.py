@@ -20,13 +20,12 @@ from noisybench.formats.pixels import SUFFIXES
 from noisybench.formats.source import ReadOptions, Source, decode, read_bytes
 from noisybench.formats.table import TokenTable
 from noisybench.samples import IGNORE, Samples
-from noisybench.tasks import SEGMENTATION, TAGGING
+from noisybench.tasks import TAGGING
 
 FORMATS = ("conll", "csv", "jsonl", "masks", "classes", "idx", "hf")
 HUB_ID = re.compile(r"[\w][\w.-]*/[\w-]+(?:\.\d[\w.-]*)?(:[\w.-]+)?(@\w+)?")
 JSON_START = re.compile(r'^[ \ufeff]*(\[\s*)?\{\s*"[^"\n]*"\s*:', re.MULTILINE)
 LONG_SENTENCE = 200
-MIN_SEGMENTED_SIDE = 9
 log = logging.getLogger("noisybench")
 
 
@@ -107,7 +106,7 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
-def require_inputs(sources: Sequence[Source]) -> None:
+def require_trainable(sources: Sequence[Source]) -> None:
     for source in sources:
         if not source.has_images:
             raise UsageError(f"{source.name} has labels but no images: name those with --images")
@@ -115,20 +114,9 @@ def require_inputs(sources: Sequence[Source]) -> None:
             raise UsageError(f"{source.name} has no labels: every value in it is ignored")
 
 
-def require_trainable(sources: Sequence[Source]) -> None:
-    """A U-Net shrinks a tiny image to one pixel, where torch's bf16 convolution gives wrong gradients."""
-    require_inputs(sources)
-    for source in (source for source in sources if source.samples.task == SEGMENTATION):
-        for index, image in enumerate(source.samples.inputs.arrays):
-            if max(image.shape[:2]) < MIN_SEGMENTED_SIDE:
-                raise UsageError(
-                    f"{source.name}, {source.place(index)}: one side must be {MIN_SEGMENTED_SIDE} pixels or more"
-                )
-
-
 def read(*locations: str | Path, **options: Any) -> list[Samples]:
     """Labelled sets in any format, with the same classes and features. `options` are those of `ReadOptions`."""
     reading = ReadOptions.of(options)
     sources = read_all(locations, reading)
-    require_inputs(sources)
+    require_trainable(sources)
     return together(sources, reading)

@@ -53,7 +53,6 @@ def test_bad_masks_get_one_line(cli, workdir, monkeypatch):
     Path("size/a.png").write_bytes(b"not an image")
     assert cli("score", "size", "true").refused("a.png is not a readable image")
     assert cli("correct", "true", "true", "-o", "out").refused("--images")
-    assert cli("correct", "true", "true", "-o", "out", "--images", "colour").refused("a.png", "9 pixels or more")
     monkeypatch.setattr(pixels, "MAX_IMAGE_PIXELS", 7)
     assert cli("score", "true", "true").refused("8 pixels, and the limit is 7")
 
