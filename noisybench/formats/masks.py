@@ -47,6 +47,8 @@ class Masks(Source):
         if options.colour_map:
             self.colour_map = read_colour_map(Path(options.colour_map), options.encoding)
             self.paths.append(Path(options.colour_map))
+        self.palette_entries: dict[tuple[bytes, int], str] = {}
+        """For each palette and index in use, the first mask that uses them."""
         masks, found = self._read_masks(photos)
         self.class_of = self._colour_classes(options) if self.colour_map else self._value_classes(found, options)
         # Of several colours with one name, the first is written.
@@ -74,6 +76,10 @@ class Masks(Source):
             check_limit(self.name, len(found), "classes or more", MAX_MASK_CLASSES)
             if photos is not None and photos[index].shape[:2] != values.shape:
                 raise UsageError(f"{where} is {size_of(values)}, but its image is {size_of(photos[index])}")
+            if image.mode == "P" and not self.colour_map:
+                palette = bytes(image.getpalette() or [])
+                for value in sorted(used):
+                    self.palette_entries.setdefault((palette, value), name)
             masks.append(values)
         return masks, found
 

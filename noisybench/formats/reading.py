@@ -5,11 +5,12 @@ from __future__ import annotations
 import logging
 import re
 from collections.abc import Sequence
-from itertools import cycle, product, repeat
+from itertools import cycle, repeat
 from pathlib import Path
 from typing import Any
 
 from noisybench.errors import UsageError, unknown
+from noisybench.formats.agreement import check_agreement
 from noisybench.formats.classes import IDX_BYTES, ClassFolders, Idx
 from noisybench.formats.hub import is_saved_dataset, read_hub
 from noisybench.formats.joining import share_pos, together
@@ -79,13 +80,7 @@ def read_all(locations: Sequence[str | Path], options: ReadOptions) -> list[Sour
         ours, theirs = first.samples.task, other.samples.task
         if ours != theirs:
             raise UsageError(f"{first.name} is {ours.name} data, but {other.name} is {theirs.name} data")
-    # Whether 255 is the object or unlabelled is decided for each set, and they must not disagree.
-    masks = [source for source in sources if isinstance(source, Masks)]
-    for binary, void in product((s for s in masks if s.is_binary), (s for s in masks if s.ignores_white)):
-        if options.ignore is None:
-            raise UsageError(
-                f"255 is the object in {binary.name}, but {void.name} has other values too: pass --ignore 255 or none"
-            )
+    check_agreement([source for source in sources if isinstance(source, Masks)], options)
     return sources
 
 

@@ -193,3 +193,27 @@ def test_force_replaces_an_earlier_output_and_no_other_folder(cli, workdir):
     Path("out/thesis.tex").write_text("mine")
     assert cli("corrupt", "set", "-o", "out", "--corruption", SWAP, "--force").refused("thesis.tex")
     assert Path("out/thesis.tex").exists()
+
+
+def test_palettes_that_number_one_colour_differently_are_refused(cli, workdir):
+    renumbered = np.array([0, 2, 1], np.uint8)[MASK], COLOURS[[0, 2, 1]].ravel().tolist()
+    for folder in ("true", "mixed"):
+        save(f"{folder}/a.png", MASK, PALETTE)
+    save("edited/a.png", *renumbered)
+    save("mixed/b.png", *renumbered)
+    assert cli("score", "edited", "true").refused("#c80000", "2 in edited (a.png)", "1 in true", "--colour-map")
+    assert cli("corrupt", "mixed", "-o", "out", "--corruption", SWAP).refused("a.png", "b.png", "--colour-map")
+    Path("colours.txt").write_text("sky 9 9 9\nroad 200 0 0\ncar 0 0 250\n")
+    assert nb.score("edited", "true", colour_map="colours.txt")["miou"] == 1
+
+
+def test_palettes_that_do_not_contradict_each_other_are_read_by_index(workdir):
+    binary, black, white = (MASK > 0).astype(np.uint8), [0, 0, 0], [255, 255, 255]
+    for ours, theirs in (
+        ((MASK, PALETTE), (MASK, [1, 1, 1, 2, 2, 2, 3, 3, 3])),
+        ((MASK, black + white + black), (MASK, black + white + [0, 9, 0])),
+        ((binary, black + white), (binary * 255, black * 255 + white)),
+    ):
+        save("ours/a.png", *ours)
+        save("theirs/a.png", *theirs)
+        assert nb.score("ours", "theirs")["miou"] == 1
