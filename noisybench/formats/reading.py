@@ -37,11 +37,26 @@ def read_one(location: str | Path, options: ReadOptions, images: Path | None = N
         raise unknown("input format", str(wanted), FORMATS)
     if images and not images.exists():
         raise UsageError(f"{images} does not exist")
-    saved = path if path.exists() else Path(spec.partition("@")[0])
-    is_id = not saved.exists() and (spec.startswith("hf:") or (HUB_ID.fullmatch(spec) and not path.parent.exists()))
-    if wanted == "hf" or is_id or is_saved_dataset(saved):
+    without_split = path if path.exists() else Path(spec.partition("@")[0])
+    if without_split.exists():
+        is_dataset = wanted == "hf" or is_saved_dataset(without_split)
+    else:
+        is_dataset = _is_hub_id(spec, options)
+    if is_dataset:
         return read_hub(spec, options)
+    if not path.exists():
+        raise UsageError(f"cannot read {spec}: it does not exist")
     return _read_folder(path, options, images) if path.is_dir() else _read_file(path, options, images)
+
+
+def _is_hub_id(spec: str, options: ReadOptions) -> bool:
+    """Of a name that is not on disk. If it starts with a local folder, it is a mistyped path."""
+    if spec.startswith("hf:"):
+        return True
+    first_part, slash, _ = spec.partition("/")
+    if slash and Path(first_part).exists():
+        return False
+    return options.input_format == "hf" or bool(HUB_ID.fullmatch(spec))
 
 
 def _read_folder(path: Path, options: ReadOptions, images: Path | None) -> Source:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from seqeval.metrics.sequence_labeling import get_entities
 
 import noisybench as nb
+from noisybench.formats import reading
 from noisybench.formats import tags as tag_module
 from noisybench.formats.joining import with_classes
 from noisybench.formats.reading import read_one
@@ -245,3 +246,16 @@ def test_changes_that_a_format_cannot_hold_are_not_counted(workdir):
     assert nb.corrupt(numbered, "out", "imprecise", tag_names="O,B-PER")["changed"] == 0
     reported = nb.corrupt(saved("a PER\nb O\nc PER\n\nd O\n"), "out", "imprecise", force=True)
     assert reported["token-f1"] == nb.score("out", "data.txt")["token-f1"]
+
+
+@pytest.mark.parametrize("options", [{}, {"input_format": "hf"}])
+def test_a_mistyped_path_is_not_looked_up_on_the_hub(workdir, monkeypatch, options):
+    asked = []
+    monkeypatch.setattr(reading, "read_hub", lambda spec, _: asked.append(spec))
+    Path("data").mkdir()
+    for typo in ("data/nosiy", "data/nosiy@dev", "data/sub/nosiy", "data/nosiy.png", "./nosiy"):
+        with pytest.raises(nb.UsageError, match=f"{typo}: it does not exist"):
+            read_one(typo, nb.ReadOptions(**options))
+    for hub_id in ("hf:data/noisy", "owner/noisy"):
+        read_one(hub_id, nb.ReadOptions(**options))
+    assert asked == ["hf:data/noisy", "owner/noisy"]
