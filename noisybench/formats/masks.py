@@ -124,12 +124,15 @@ class Masks(Source):
             if changed.any():
                 original = self.mask(index)
                 result = repaint(original, changed, values[new[changed]])
-                result.format, result.info = original.format, original.info
+                result.format, result.info = original.format, dict(original.info)
+                if result.mode != original.mode:
+                    result.info.pop("transparency", None)  # It is given in the old mode's values.
                 yield index, result
 
 
 def save_mask(mask: Image, file: Path | IO[bytes]) -> None:
-    mask.save(file, mask.format, lossless=True)
+    """Left to its defaults, Pillow blurs a WebP and renumbers a GIF's palette."""
+    mask.save(file, mask.format, lossless=True, optimize=False)
 
 
 def _values_of(mask: Image, where: str) -> np.ndarray:

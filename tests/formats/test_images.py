@@ -217,3 +217,19 @@ def test_palettes_that_do_not_contradict_each_other_are_read_by_index(workdir):
         save("ours/a.png", *ours)
         save("theirs/a.png", *theirs)
         assert nb.score("ours", "theirs")["miou"] == 1
+
+
+@pytest.mark.parametrize("palette", [PALETTE, None])
+def test_a_gif_keeps_its_indices_when_a_class_leaves_it(workdir, palette):
+    save("set/a.gif", MASK, palette, optimize=False)
+    nb.corrupt("set", "out", "misclassified[rate=1,source='1',target='2']")
+    with Image.open("out/a.gif") as written:
+        assert np.array(written).tolist() == np.where(MASK == 1, 2, MASK).tolist()
+
+
+@pytest.mark.parametrize("transparency", [0, b"\0\x80\xff"])
+def test_a_transparent_palette_can_take_a_colour_that_it_lacks(workdir, transparency):
+    save("set/a.png", MASK, PALETTE, transparency=transparency)
+    Path("colours.txt").write_text("sky 9 9 9\nroad 200 0 0\ncar 0 0 250\nbus 1 2 3\n")
+    nb.corrupt("set", "out", "misclassified[rate=1,source='car',target='bus']", colour_map="colours.txt")
+    assert np.array(Image.open("out/a.png"))[1].tolist() == [[9, 9, 9], [1, 2, 3], [1, 2, 3], [200, 0, 0]]
