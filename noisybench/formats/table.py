@@ -19,6 +19,7 @@ from noisybench.formats.dialects import BLANKS, find_dialect, is_break, looks_li
 from noisybench.formats.source import BOM, ReadOptions, write_bytes
 from noisybench.formats.tags import TaggedText, is_tag, parse_names
 from noisybench.inputs import Sentences
+from noisybench.tasks.tagging import entity_types
 
 MULTIWORD_ID = re.compile(r"\d+[-.]\d+")
 
@@ -109,6 +110,13 @@ class TokenTable(TaggedText):
 
     def place(self, sample: int, element: int = 0) -> str:
         return f"line {self.line_of_token[self.sentence_starts[sample] + element]}"
+
+    def check_can_hold(self, classes: tuple[str, ...]) -> None:
+        super().check_can_hold(classes)
+        separator = self.dialect.separator
+        for kind in entity_types(classes):
+            if separator in kind and kind.casefold() not in self.spelling:
+                raise UsageError(f"{self.name} is split at {separator!r}, so it cannot hold the entity type '{kind}'")
 
     def save(self, changes: dict[int, str], out: Path) -> None:
         lines = list(self.lines)

@@ -259,3 +259,8 @@ def test_a_mistyped_path_is_not_looked_up_on_the_hub(workdir, monkeypatch, optio
     for hub_id in ("hf:data/noisy", "owner/noisy"):
         read_one(hub_id, nb.ReadOptions(**options))
     assert asked == ["hf:data/noisy", "owner/noisy"]
+
+
+def test_a_type_that_would_split_its_row_is_refused(cli, workdir):
+    noisy, gold = saved("Ann B-PER\nran O\n"), saved("Ann\tB-PER\nEmma\tB-creative work\n", "gold.txt")
+    assert cli("correct", noisy, gold, "-o", "out").refused("data.txt", "cannot hold", "'creative work'")
