@@ -7,7 +7,7 @@ import numpy as np
 from noisybench.engine import protocol
 from noisybench.errors import UsageError
 from noisybench.formats.output import check_outputs, replacing
-from noisybench.formats.reading import announce, read_all, together
+from noisybench.formats.reading import announce, read_all, require_labels, together
 from noisybench.formats.source import ReadOptions
 from noisybench.kinds import Corruption
 from noisybench.registry import Registry
@@ -28,6 +28,7 @@ def corrupt(
         raise UsageError(f"--seed cannot be negative, as {seed} is")
     registry, reading = Registry(plugins), ReadOptions.of(options)
     (source,) = read_all([clean], reading)
+    require_labels(source)
     (samples,) = together([source], reading)
     check_outputs(Path(out), [source], force)
     noisy = protocol.corrupt(samples, registry.get(Corruption, corruption, samples.task.name), seed)

@@ -9,7 +9,7 @@ from noisybench.formats.classes import ClassFolders
 from noisybench.formats.mask_folder import MaskFolder
 from noisybench.formats.pairing import pair
 from noisybench.formats.pixels import size_of
-from noisybench.formats.reading import announce, read_all, together
+from noisybench.formats.reading import announce, read_all, require_images, require_labels, together
 from noisybench.formats.source import ReadOptions, Source
 from noisybench.samples import IGNORE, Samples
 from noisybench.tasks import SEGMENTATION, TAGGING
@@ -26,9 +26,8 @@ def score(predicted: str | Path, true: str | Path, **options: Any) -> dict[str, 
     order = _order(sources, found, truth)
     found = found.take(order)
     _check_alike(sources, order, found, truth)
+    require_labels(sources[1])
     elements = int(np.count_nonzero(truth.labels != IGNORE))
-    if not elements:
-        raise UsageError(f"{true} has no labels: every value in it is ignored")
     announce(sources)
     return {"samples": len(truth), "elements": elements, **truth.task.score(truth, found.labels)}
 
@@ -42,6 +41,8 @@ def _order(sources: list[Source], found: Samples, truth: Samples) -> list[int]:
     if not any(isinstance(source, ClassFolders) for source in sources) or len(found) != len(truth):
         return list(range(len(found)))
     # An image that changes class changes its place among the files, so images are paired by content.
+    for source in sources:
+        require_images(source)
     found_order, true_order = _by_content(found), _by_content(truth)
     return found_order[np.argsort(true_order)].tolist()
 

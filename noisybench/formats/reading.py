@@ -116,12 +116,20 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
+def require_images(source: Source) -> None:
+    if not source.has_images:
+        raise UsageError(f"{source.name} has labels but no images: name those with --images")
+
+
+def require_labels(source: Source) -> None:
+    if source.samples.labels.max() == IGNORE:
+        raise UsageError(f"{source.name} has no labels: every value in it is ignored")
+
+
 def require_trainable(sources: Sequence[Source]) -> None:
     for source in sources:
-        if not source.has_images:
-            raise UsageError(f"{source.name} has labels but no images: name those with --images")
-        if source.samples.labels.max() == IGNORE:
-            raise UsageError(f"{source.name} has no labels: every value in it is ignored")
+        require_images(source)
+        require_labels(source)
 
 
 def read(*locations: str | Path, **options: Any) -> list[Samples]:

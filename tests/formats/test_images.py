@@ -233,3 +233,16 @@ def test_a_transparent_palette_can_take_a_colour_that_it_lacks(workdir, transpar
     Path("colours.txt").write_text("sky 9 9 9\nroad 200 0 0\ncar 0 0 250\nbus 1 2 3\n")
     nb.corrupt("set", "out", "misclassified[rate=1,source='car',target='bus']", colour_map="colours.txt")
     assert np.array(Image.open("out/a.png"))[1].tolist() == [[9, 9, 9], [1, 2, 3], [1, 2, 3], [200, 0, 0]]
+
+
+def test_labels_without_images_are_not_paired_with_class_folders(cli, workdir):
+    save("set/0/a.png", MASK + 100)
+    save("set/1/b.png", MASK + 110)
+    Path("labels").write_bytes(bytes([0, 0, 8, 1, 0, 0, 0, 2, 0, 1]))
+    assert cli("score", "set", "labels").refused("labels has labels but no images")
+
+
+def test_a_set_with_every_pixel_ignored_is_refused(cli, workdir):
+    save("void/a.png", np.full_like(MASK, 255))
+    for command in (["score", "void", "void"], ["corrupt", "void", "-o", "out", "--corruption", "imprecise"]):
+        assert cli(*command, "--ignore", 255).refused("void has no labels")
