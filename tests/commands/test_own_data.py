@@ -137,6 +137,13 @@ def test_compare_ranks_diagnoses_and_ends_with_a_command_that_works(cli, news):
     assert cli(*command[1:]).code == 0
 
 
+def test_compare_passes_options_and_plugins_on_to_its_command(news):
+    Path("mine.py").write_text("import noisybench as nb\n@nb.hookimpl\ndef noisybench_methods(): return []")
+    plugins = Path().glob("*.py")
+    done = nb.compare("noisy.conll", "gold.conll", methods="gold-only", folds=2, jobs=1, plugins=plugins, tag_column=2)
+    assert done.command.endswith("--out corrected-noisy.conll --method gold-only --tag-column 2 --plugin mine.py")
+
+
 def test_compare_never_trains_on_a_copy_of_what_it_tests(workdir):
     """The tags can only be memorised, and the noisy set has every gold sentence, correctly tagged."""
     rng = np.random.default_rng(0)
