@@ -53,7 +53,6 @@ def test_bad_masks_get_one_line(cli, workdir, monkeypatch):
     Path("size/a.png").write_bytes(b"not an image")
     assert cli("score", "size", "true").refused("a.png is not a readable image")
     assert cli("correct", "true", "true", "-o", "out").refused("--images")
-    assert cli("correct", "true", "true", "-o", "out", "--images", "colour").refused("a.png", "9 pixels or more")
     monkeypatch.setattr(pixels, "MAX_IMAGE_PIXELS", 7)
     assert cli("score", "true", "true").refused("8 pixels, and the limit is 7")
 
@@ -194,3 +193,56 @@ def test_force_replaces_an_earlier_output_and_no_other_folder(cli, workdir):
     Path("out/thesis.tex").write_text("mine")
     assert cli("corrupt", "set", "-o", "out", "--corruption", SWAP, "--force").refused("thesis.tex")
     assert Path("out/thesis.tex").exists()
+
+
+def test_palettes_that_number_one_colour_differently_are_refused(cli, workdir):
+    renumbered = np.array([0, 2, 1], np.uint8)[MASK], COLOURS[[0, 2, 1]].ravel().tolist()
+    for folder in ("true", "mixed"):
+        save(f"{folder}/a.png", MASK, PALETTE)
+    save("edited/a.png", *renumbered)
+    save("mixed/b.png", *renumbered)
+    assert cli("score", "edited", "true").refused("#c80000", "2 in edited (a.png)", "1 in true", "--colour-map")
+    assert cli("corrupt", "mixed", "-o", "out", "--corruption", SWAP).refused("a.png", "b.png", "--colour-map")
+    Path("colours.txt").write_text("sky 9 9 9\nroad 200 0 0\ncar 0 0 250\n")
+    assert nb.score("edited", "true", colour_map="colours.txt")["miou"] == 1
+
+
+def test_palettes_that_do_not_contradict_each_other_are_read_by_index(workdir):
+    binary, black, white = (MASK > 0).astype(np.uint8), [0, 0, 0], [255, 255, 255]
+    for ours, theirs in (
+        ((MASK, PALETTE), (MASK, [1, 1, 1, 2, 2, 2, 3, 3, 3])),
+        ((MASK, black + white + black), (MASK, black + white + [0, 9, 0])),
+        ((binary, black + white), (binary * 255, black * 255 + white)),
+    ):
+        save("ours/a.png", *ours)
+        save("theirs/a.png", *theirs)
+        assert nb.score("ours", "theirs")["miou"] == 1
+
+
+@pytest.mark.parametrize("palette", [PALETTE, None])
+def test_a_gif_keeps_its_indices_when_a_class_leaves_it(workdir, palette):
+    save("set/a.gif", MASK, palette, optimize=False)
+    nb.corrupt("set", "out", "misclassified[rate=1,source='1',target='2']")
+    with Image.open("out/a.gif") as written:
+        assert np.array(written).tolist() == np.where(MASK == 1, 2, MASK).tolist()
+
+
+@pytest.mark.parametrize("transparency", [0, b"\0\x80\xff"])
+def test_a_transparent_palette_can_take_a_colour_that_it_lacks(workdir, transparency):
+    save("set/a.png", MASK, PALETTE, transparency=transparency)
+    Path("colours.txt").write_text("sky 9 9 9\nroad 200 0 0\ncar 0 0 250\nbus 1 2 3\n")
+    nb.corrupt("set", "out", "misclassified[rate=1,source='car',target='bus']", colour_map="colours.txt")
+    assert np.array(Image.open("out/a.png"))[1].tolist() == [[9, 9, 9], [1, 2, 3], [1, 2, 3], [200, 0, 0]]
+
+
+def test_labels_without_images_are_not_paired_with_class_folders(cli, workdir):
+    save("set/0/a.png", MASK + 100)
+    save("set/1/b.png", MASK + 110)
+    Path("labels").write_bytes(bytes([0, 0, 8, 1, 0, 0, 0, 2, 0, 1]))
+    assert cli("score", "set", "labels").refused("labels has labels but no images")
+
+
+def test_a_set_with_every_pixel_ignored_is_refused(cli, workdir):
+    save("void/a.png", np.full_like(MASK, 255))
+    for command in (["score", "void", "void"], ["corrupt", "void", "-o", "out", "--corruption", "imprecise"]):
+        assert cli(*command, "--ignore", 255).refused("void has no labels")
