@@ -32,17 +32,37 @@ _added_folders: list[str] = []
 _modules_before: set[str] = set()
 
 
+def _refuse_namesakes(files: Sequence[Path]) -> None:
+    """One would replace the other's module, which is how its plugins are pickled and fingerprinted."""
+    by_module: dict[str, Path] = {}
+    for file in files:
+        other = by_module.setdefault(module_name(file), file)
+        if other != file:
+            raise UsageError(f"the plugin files {other} and {file} have the same name: rename one")
+
+
+def _forget_previous_files() -> None:
+    for name in sys.modules.keys() - _modules_before:
+        if any(_is_imported_from(name, folder) for folder in _added_folders):
+            del sys.modules[name]
+    sys.path[:] = [entry for entry in sys.path if entry not in _added_folders]
+
+
+def _is_imported_from(module: str, folder: str) -> bool:
+    package = module.partition(".")[0]
+    if package in ("noisybench", "noisybench_plugins"):
+        return False
+    location = Path(vars(sys.modules[module]).get("__file__") or "")
+    return location == Path(folder, f"{package}.py") or location.is_relative_to(Path(folder, package))
+
+
 def import_files(files: Sequence[Path]) -> list[ModuleType]:
     """Import unpackaged plugins. As for a script, the modules beside each can be imported too.
 
     A notebook or a cluster's worker outlives a run, so the helpers of the previous files are forgotten first.
     """
-    for name in sys.modules.keys() - _modules_before if _added_folders else ():
-        location, top = Path(vars(sys.modules[name]).get("__file__") or ""), name.partition(".")[0]
-        beside = (Path(folder, top) for folder in _added_folders if top not in ("noisybench", "noisybench_plugins"))
-        if any(location == each.with_suffix(".py") or location.is_relative_to(each) for each in beside):
-            del sys.modules[name]
-    sys.path[:] = [entry for entry in sys.path if entry not in _added_folders]
+    _refuse_namesakes(files)
+    _forget_previous_files()
     # The trailing "." keeps these entries apart from any that the user has for the same folder.
     _added_folders[:] = dict.fromkeys(os.path.join(file.parent, ".") for file in files)  # noqa: PTH118
     sys.path += _added_folders

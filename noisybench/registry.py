@@ -8,7 +8,7 @@ import sys
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -43,6 +43,12 @@ def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
     return match[1], settings
 
 
+def plugin_name(spec: str) -> str:
+    """The `name` of `name:value[key=value,...]`."""
+    head, _ = parse_spec(spec)
+    return head.partition(":")[0]
+
+
 def extend_spec(spec: str, settings: str) -> str:
     """`name[a=1]` and `b=2` give `name[a=1,b=2]`."""
     return f"{spec[:-1]},{settings}]" if spec.endswith("]") else f"{spec}[{settings}]"
@@ -74,9 +80,21 @@ class Registry:
         self.files = tuple(dict.fromkeys(Path(file).resolve() for file in files))
         self._manager = pluggy.PluginManager("noisybench")
         self._manager.add_hookspecs(hookspecs)
-        # Not pluggy's own loader: it stops at the first failure and skips a repeated name.
-        points = entry_points(group="noisybench")
-        for point in sorted(points, key=lambda p: (p.dist is None or p.dist.name != "noisybench", p.value)):
+        self._register_installed()
+        if self.files:
+            for file, module in zip(self.files, import_files(self.files), strict=True):
+                self._register_file(file, module)
+        self._plugins = {kind: self._collect(label) for kind, label in KINDS.items()}
+        for kind, plugins in self._plugins.items():
+            _refuse_duplicates(kind, plugins)
+        self.suites: dict[str, Path] = {}
+        for path in map(Path, self._collect("suite")):
+            if self.suites.setdefault(path.stem, path) != path:
+                raise UsageError(f"two suites are named '{path.stem}': {self.suites[path.stem]} and {path}")
+
+    def _register_installed(self) -> None:
+        """Not with pluggy's own loader: it stops at the first failure and skips a repeated name."""
+        for point in sorted(entry_points(group="noisybench"), key=_built_ins_first):
             try:
                 module = point.load()
                 # A file that is also installed stands in for its installed self.
@@ -84,29 +102,23 @@ class Registry:
                     self._manager.register(module, name=point.value)
             except Exception as error:
                 log.warning("plugin %s failed to load: %s: %s", point.value, type(error).__name__, error)
-        for file, module in zip(self.files, import_files(self.files) if self.files else (), strict=True):
-            self._register_file(file, module)
-        self._plugins = {kind: self._collect(label) for kind, label in KINDS.items()}
-        for kind, plugins in self._plugins.items():
-            _refuse_duplicates(kind, plugins)
-        self.suites: dict[str, Path] = {}
-        for path in self._collect("suite"):
-            if self.suites.setdefault(path.stem, path) != path:
-                raise UsageError(f"two suites are named '{path.stem}': {self.suites[path.stem]} and {path}")
 
     def _register_file(self, file: Path, module: ModuleType) -> None:
         self._manager.register(module, name=str(file))
         hooks = [name for name in vars(hookspecs) if name.startswith("noisybench_")]
         implemented = [caller.name for caller in self._manager.get_hookcallers(module) or ()]
         if not implemented:
-            raise UsageError(f"{file} registers nothing: mark a function such as {hooks[3]} with @nb.hookimpl")
-        for name in set(implemented) - set(hooks):
-            raise UsageError(f"{file}: {unknown('hook', name, hooks)}")
+            raise UsageError(f"{file} registers nothing: mark a function such as noisybench_methods with @nb.hookimpl")
+        for name in implemented:
+            if name not in hooks:
+                raise UsageError(f"{file}: {unknown('hook', name, hooks)}")
 
     def _collect(self, label: str) -> list:
         answers = getattr(self._manager.hook, f"noisybench_{label}s")()
-        for answer in (answer for answer in answers if not isinstance(answer, list | tuple)):
-            raise UsageError(f"noisybench_{label}s must return a list, not {answer!r}")
+        for answer in answers:
+            if not isinstance(answer, list | tuple):
+                raise UsageError(f"noisybench_{label}s must return a list, not {answer!r}")
+        # pluggy asks the last one registered first.
         return [item for answer in reversed(answers) for item in answer]
 
     def all(self, kind: type[P], task: str | None = None) -> list[P]:
@@ -125,6 +137,11 @@ class Registry:
         if any(plugin.name == name for plugin in self.all(kind)):
             raise UsageError(f"the {KINDS[kind]} '{name}' does not work on {task}")
         raise unknown(KINDS[kind], name, [plugin.name for plugin in self.all(kind, task)])
+
+
+def _built_ins_first(point: EntryPoint) -> tuple[bool, str]:
+    is_built_in = point.dist is not None and point.dist.name == "noisybench"
+    return not is_built_in, point.value
 
 
 def _refuse_duplicates(kind: type, plugins: list[Plugin]) -> None:

@@ -18,9 +18,12 @@ class CacheUsage:
 def cache(*, clear: bool = False) -> CacheUsage:
     """What the cache holds. `clear` first deletes all that can be made again. Data stays: users put theirs there."""
     folder = cache_folder()
-    for part in (folder / name for name in DISPOSABLE if clear and (folder / name).exists()):
-        shutil.rmtree(part)
-    files = {name: (folder / name).rglob("*") for name in (*DISPOSABLE, "data")}
-    return CacheUsage(
-        folder, {name: sum(f.stat().st_size for f in each if f.is_file()) for name, each in files.items()}
-    )
+    if clear:
+        for name in DISPOSABLE:
+            if (folder / name).exists():
+                shutil.rmtree(folder / name)
+    return CacheUsage(folder, {name: _size(folder / name) for name in (*DISPOSABLE, "data")})
+
+
+def _size(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())

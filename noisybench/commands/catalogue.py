@@ -1,12 +1,12 @@
 """What is installed, and which data is at hand."""
 
 import inspect
-import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from noisybench.engine import protocol
+from noisybench.engine.suite_file import read_own_table
 from noisybench.errors import DataMissing
 from noisybench.kinds import Dataset, Plugin
 from noisybench.registry import KINDS, Registry
@@ -30,9 +30,7 @@ def _summary(plugin: Plugin) -> str:
 def list_plugins(plugins: Iterable[str | Path] = ()) -> list[Entry]:
     """Every suite, dataset, corruption, backbone and method, with those in the `plugins` files."""
     registry = Registry(plugins)
-    titles = {
-        name: tomllib.loads(path.read_text("utf-8-sig")).get("title", "") for name, path in registry.suites.items()
-    }
+    titles = {name: read_own_table(path).get("title", "") for name, path in registry.suites.items()}
     return [Entry("suite", name, (), title, {}) for name, title in titles.items()] + [
         Entry(label, plugin.name, plugin.tasks, _summary(plugin), plugin.parameters())
         for kind, label in KINDS.items()

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from noisybench.commands.leaderboard import stores_in
+from noisybench.commands.arguments import stores_in
 from noisybench.commands.results import results
 from noisybench.errors import UsageError
 
@@ -20,7 +20,8 @@ def diff(since: str | Path, out: str | Path = "leaderboards") -> pd.DataFrame:
         return scores[scores["metric"] == scores["suite"].map(main)].groupby(CELL)["value"].mean()
 
     after = means(out)
-    table = pd.DataFrame({"before": means(since) if any(Path(since).iterdir()) else after.iloc[:0], "after": after})
+    before = means(since) if any(Path(since).iterdir()) else after.iloc[:0]
+    table = pd.DataFrame({"before": before, "after": after})
     table["change"] = table["after"] - table["before"]
     moved = table[table["change"] != 0]
     return moved.sort_values("change", key=abs, ascending=False, kind="stable").reset_index()

@@ -1,14 +1,7 @@
 from pathlib import Path
 
-from noisybench.engine.store import Store
-from noisybench.errors import UsageError
+from noisybench.commands.arguments import stores_in
 from noisybench.report.site import publish
-
-
-def stores_in(out: str | Path) -> list[Store]:
-    if not (stores := list(Store.find(Path(out)))):
-        raise UsageError(f"{out} has no results: make some with `noisybench run`, or name their folder with --out")
-    return stores
 
 
 def leaderboard(out: str | Path = "leaderboards", *, check: bool = False) -> list[Path]:

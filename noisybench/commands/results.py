@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from noisybench.commands.leaderboard import stores_in
+from noisybench.commands.arguments import stores_in
 
 COLUMNS = ["suite", "profile", "row", "backbone", "method", "seed", "metric", "value"]
 
@@ -11,7 +11,9 @@ def results(out: str | Path = "leaderboards") -> pd.DataFrame:
     """Every score that is not stale, of every profile and backbone. `clean` is listed as a method."""
     records = (record for store in stores_in(out) for record in store.current().values())
     lines = [
-        (r.suite, r.profile, r.row, r.backbone, r.method, r.seed, *score) for r in records for score in r.scores.items()
+        (record.suite, record.profile, *record.key, metric, value)
+        for record in records
+        for metric, value in record.scores.items()
     ]
     return pd.DataFrame(lines, columns=COLUMNS)
 

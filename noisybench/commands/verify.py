@@ -2,19 +2,20 @@ from __future__ import annotations
 
 import random
 import tempfile
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from noisybench.commands.leaderboard import stores_in
-from noisybench.commands.run import Names, as_list, check_counts
-from noisybench.engine.cells import Grid, Place
+from noisybench.commands.arguments import Names, as_list, check_counts, stores_in
+from noisybench.engine.cells import Cell, Grid, Place
 from noisybench.engine.fit_cache import FitCache
 from noisybench.engine.runner import execute
 from noisybench.engine.source import forget_sources
 from noisybench.engine.store import Record, Store
 from noisybench.engine.suite import load_suite
+from noisybench.engine.suite_file import is_suite_file
 from noisybench.engine.worker import Job
 from noisybench.errors import UsageError, unknown
 from noisybench.registry import Registry
@@ -28,17 +29,6 @@ class Verdict:
     cell: str
     agrees: bool
     detail: str
-
-
-def changed_records(out: Path, since: Path | None) -> Iterator[tuple[Record | None, Record]]:
-    """(old, new) for each record whose result is not the same in the folder `since`. With None, all records."""
-    if since and not since.is_dir():
-        raise UsageError(f"{since} is not a folder")
-    for store in stores_in(out):
-        before = Store(since / store.folder.relative_to(out), store.suite).read() if since else {}
-        for key, new in store.current().items():
-            if (old := before.get(key)) is None or (old.status, old.scores) != (new.status, new.scores):
-                yield old, new
 
 
 def verify(
@@ -59,41 +49,67 @@ def verify(
     """
     check_counts(sample=sample, jobs=jobs)
     forget_sources()
-    registry, wanted = Registry(as_list(plugins)), {"row": as_list(rows), "method": as_list(methods)}
-    files = {Path(name).stem if name.endswith(".toml") else name: name for name in as_list(suites)}
+    registry, rows, methods = Registry(as_list(plugins)), as_list(rows), as_list(methods)
+    named = {Path(name).stem if is_suite_file(name) else name: name for name in as_list(suites)}
     stored = {store.suite for store in stores_in(out)}
-    for name in files.keys() - stored:
-        raise unknown(f"suite in {out}", name, stored)
-    groups: dict[tuple[str, str], list[Record]] = {}
-    for old, record in changed_records(Path(out), Path(since) if since else None):
-        is_wanted = all(not names or getattr(record, field) in names for field, names in wanted.items())
-        # A score can also be hidden, by calling its cell n/a.
-        if (
-            (record.status == "ok" or (old and old.status == "ok"))
-            and is_wanted
-            and (not files or record.suite in files)
-        ):
-            groups.setdefault((record.suite, record.profile), []).append(record)
-    if not groups and not since:
+    for name in named:
+        if name not in stored:
+            raise unknown(f"suite in {out}", name, stored)
+    claims = [
+        record
+        for record in _claims(Path(out), Path(since) if since else None)
+        if (not named or record.suite in named)
+        and (not rows or record.row in rows)
+        and (not methods or record.method in methods)
+    ]
+    if not claims and not since:
         raise UsageError(f"no record in {out} has these rows and methods")
 
-    verdicts, claims, todo = [], [], []
+    verdicts, todo = [], []
+    for record in _sample_of_each_suite(claims, sample):
+        try:
+            todo.append((record, _cell_of(record, named, registry)))
+        except UsageError as error:
+            verdicts.append(Verdict(str(record), False, f"cannot be recomputed: {error}"))
     with tempfile.TemporaryDirectory() as empty:
-        for (name, profile), records in groups.items():
-            for record in random.SystemRandom().sample(records, min(sample, len(records))):
-                try:
-                    if name not in (*files, *registry.suites):
-                        raise UsageError(f"name its suite file, as in `noisybench verify {name}.toml`")
-                    grid = Grid(load_suite(files.get(name, name), registry, profile), registry)
-                    grid.dataset.locate()
-                    cell = grid.cells([Place(record.row, record.backbone, record.method)], record.seed + 1)[-1]
-                except UsageError as error:
-                    verdicts.append(Verdict(str(record), False, f"cannot be recomputed: {error}"))
-                    continue
-                claims.append((record, grid.task.metrics))
-                todo.append(Job.of(cell, registry.files, FitCache(Path(empty))))
-        with closing(execute(todo, jobs)) as finished:
-            return verdicts + [_verdict(*claims[index], fresh, tolerance) for index, fresh in finished]
+        work = [Job.of(cell, registry.files, FitCache(Path(empty))) for _, cell in todo]
+        with closing(execute(work, jobs)) as finished:
+            for index, fresh in finished:
+                record, cell = todo[index]
+                verdicts.append(_verdict(record, cell.task.metrics, fresh, tolerance))
+    return verdicts
+
+
+def _claims(out: Path, since: Path | None) -> Iterator[Record]:
+    """The records that give a score, but for those that the folder `since` has too."""
+    if since and not since.is_dir():
+        raise UsageError(f"{since} is not a folder")
+    for store in stores_in(out):
+        before = Store(since / store.folder.relative_to(out), store.suite).read() if since else {}
+        for key, new in store.current().items():
+            old = before.get(key)
+            if old and (old.status, old.scores) == (new.status, new.scores):
+                continue
+            # A score can also be hidden, by calling its cell n/a.
+            if new.status == "ok" or (old and old.status == "ok"):
+                yield new
+
+
+def _sample_of_each_suite(records: Iterable[Record], size: int) -> Iterator[Record]:
+    groups = defaultdict(list)
+    for record in records:
+        groups[record.suite, record.profile].append(record)
+    for group in groups.values():
+        yield from random.SystemRandom().sample(group, min(size, len(group)))
+
+
+def _cell_of(record: Record, named: dict[str, str], registry: Registry) -> Cell:
+    """`named` has the suites as the user wrote them, by their names."""
+    if record.suite not in named and record.suite not in registry.suites:
+        raise UsageError(f"name its suite file, as in `noisybench verify {record.suite}.toml`")
+    grid = Grid(load_suite(named.get(record.suite, record.suite), registry, record.profile), registry)
+    grid.dataset.locate()
+    return grid.cell(Place(record.row, record.backbone, record.method), record.seed)
 
 
 def _verdict(stored: Record, metrics: tuple[str, ...], fresh: Record, tolerance: float | None) -> Verdict:

@@ -1,20 +1,20 @@
-"""From a suite to its cells, and to the layout of its page."""
+"""From a suite to its cells."""
 
 from __future__ import annotations
 
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from noisybench.digest import digest
+from noisybench.engine.layout import layout_of
 from noisybench.engine.protocol import Setting
 from noisybench.engine.source import source_fingerprint
-from noisybench.engine.suite import CLEAN, STANDARD, Curve, Suite, Sweep
-from noisybench.errors import UsageError, unknown
+from noisybench.engine.suite import CLEAN, Curve, Suite, Sweep
+from noisybench.errors import unknown
 from noisybench.kinds import Backbone, Corruption, Dataset, Method, Plugin
-from noisybench.registry import Registry, configure, extend_spec, parse_spec
+from noisybench.registry import Registry, configure, extend_spec, parse_spec, plugin_name
 from noisybench.tasks import TASKS, Task
 
 
@@ -86,125 +86,100 @@ class Grid:
         self.own_backbone = suite.backbone or registry.all(Backbone, self.task.name)[0].name
         self.backbone = backbone or self.own_backbone
         self._plugins: dict[tuple[type, str], Any] = {}
+        self._check_names()
+
+    def _check_names(self) -> None:
+        suite = self.suite
         if suite.metric and suite.metric not in self.task.metrics:
             raise unknown(f"metric of {self.task.name}", suite.metric, self.task.metrics)
         for row in (*suite.table1, *suite.example[:1]):
-            suite.row(row)
+            suite.split_of(row)
         for method in (*suite.columns, *suite.example[1:]):
             self.method(method)
         for place in self.places():
-            self._cell(place, 0, "")
+            self._setting(place.row)
+            self._plugin(Backbone, place.backbone)
+            self.method(place.method)
+
+    @property
+    def other_backbone(self) -> str | None:
+        """The backbone, if it is not the suite's own."""
+        return None if self.backbone == self.own_backbone else self.backbone
+
+    def layout(self) -> dict[str, Any]:
+        return layout_of(self)
+
+    def cells(self, places: Sequence[Place], seeds: int | None = None) -> list[Cell]:
+        """Seed by seed."""
+        cells = [self.cell(place) for place in places]
+        return [replace(cell, seed=seed) for seed in range(seeds or self.suite.seeds) for cell in cells]
+
+    def cell(self, place: Place, seed: int = 0) -> Cell:
+        setting = replace(self._setting(place.row), data=self._data_fingerprint)
+        backbone, method = self._plugin(Backbone, place.backbone), self.method(place.method)
+        return Cell(self.suite.name, self.suite.profile, place, seed, self.task, setting, backbone, method)
+
+    def method(self, spec: str) -> Method | None:
+        return None if spec == CLEAN else self._plugin(Method, spec)
 
     def _plugin(self, kind: type[Plugin], spec: str) -> Any:
         if (kind, spec) not in self._plugins:
             self._plugins[kind, spec] = self.registry.get(kind, spec, self.task.name)
         return self._plugins[kind, spec]
 
-    def method(self, spec: str) -> Method | None:
-        return None if spec == CLEAN else self._plugin(Method, spec)
-
     def _setting(self, spec: str) -> Setting:
-        row, split = self.suite.row(spec)
+        """Without the data's fingerprint, so that names can be checked where the data is missing."""
+        row, split = self.suite.row(spec), self.suite.split_of(spec)
         corruption = self._plugin(Corruption, row.corruption) if row.corruption else None
         return Setting(self.dataset, "", split, corruption, row.layer)
 
-    def _cell(self, place: Place, seed: int, data: str) -> Cell:
-        setting = replace(self._setting(place.row), data=data)
-        backbone, method = self._plugin(Backbone, place.backbone), self.method(place.method)
-        return Cell(self.suite.name, self.suite.profile, place, seed, self.task, setting, backbone, method)
-
-    def _pinned(self, row: str) -> list[str] | None:
-        pinned = self.suite.row(row)[0].methods or self.suite.methods
-        return None if isinstance(pinned, str) else pinned
-
-    def _methods(self, row: str) -> list[str]:
-        registered = [method.name for method in self.registry.all(Method, self.task.name)]
-        return list(dict.fromkeys([CLEAN, *(self._pinned(row) or registered)]))
-
     @cached_property
-    def _row_names(self) -> dict[str, str]:
-        return {repr(self._setting(name)): name for name in reversed(self.suite.named_rows)}
-
-    def _points(self, sweep: Sweep, curve: Curve) -> Iterator[tuple[float | None, Place]]:
-        """A flat baseline has one point, with no value."""
-        backbone = extend_spec(self.backbone, curve.backbone) if curve.backbone else self.backbone
-        templates = (curve.row or sweep.row or "", backbone, curve.method)
-        for value in (curve.values or sweep.values) if any("{}" in each for each in templates) else [None]:
-            row, backbone, method = (each.replace("{}", str(value)) for each in templates)
-            # A point that is one of the suite's rows shares that row's records.
-            row = self._row_names.get(repr(self._setting(row)), row) if "[" in row else row
-            yield value, Place(row, backbone, method)
-
-    def _curves(self, sweep: Sweep) -> list[Curve]:
-        """Another backbone need not have the parameters that a curve changes."""
-        same = parse_spec(self.backbone)[0] == parse_spec(self.own_backbone)[0]
-        return [curve for curve in sweep.curves if same or not curve.backbone]
+    def _data_fingerprint(self) -> str:
+        return data_fingerprint(self.dataset)
 
     def places(self, rows: Sequence[str] = (), methods: Sequence[str] = ()) -> list[Place]:
         """All places, or those of some rows and methods. A variant, such as `ecn-y[neighbours=9]`, is added."""
-        named = [row for row in rows if self.has_row(row) and "[" in row] + self.suite.named_rows
+        row_variants = [row for row in rows if "[" in row and parse_spec(row)[0] in self.suite.named_rows]
         places = []
-        for row in named:
-            own = self._methods(row)
-            variants = [spec for spec in methods if parse_spec(spec)[0].partition(":")[0] in own]
+        for row in (*row_variants, *self.suite.named_rows):
+            own = self._methods_of(row)
+            variants = [spec for spec in methods if plugin_name(spec) in own]
             places += [Place(row, self.backbone, method) for method in (*own, *variants)]
         for sweep in self.suite.sweeps.values():
-            places += [place for curve in self._curves(sweep) for _, place in self._points(sweep, curve)]
-        wanted = (p for p in places if (not rows or p.row in rows) and (not methods or p.method in methods))
-        return list(dict.fromkeys(wanted))
+            places += [place for curve in self.curves(sweep) for _, place in self.points(sweep, curve)]
+        if rows:
+            places = [place for place in places if place.row in rows]
+        if methods:
+            places = [place for place in places if place.method in methods]
+        return list(dict.fromkeys(places))
 
-    def has_row(self, spec: str) -> bool:
-        return parse_spec(spec)[0] in self.suite.named_rows
+    def _methods_of(self, row: str) -> list[str]:
+        pinned = self.suite.row(row).methods or self.suite.methods
+        if pinned and pinned != "all":
+            return [CLEAN, *pinned]
+        return [CLEAN, *(method.name for method in self.registry.all(Method, self.task.name))]
 
-    @cached_property
-    def _data(self) -> str:
-        return data_fingerprint(self.dataset)
+    def curves(self, sweep: Sweep) -> list[Curve]:
+        """Those that apply: another backbone need not have the parameters that a curve changes."""
+        is_same_plugin = parse_spec(self.backbone)[0] == parse_spec(self.own_backbone)[0]
+        return [curve for curve in sweep.curves if is_same_plugin or not curve.backbone]
 
-    def cells(self, places: Sequence[Place], seeds: int | None = None) -> list[Cell]:
-        firsts = [self._cell(place, 0, self._data) for place in places]
-        return [replace(cell, seed=seed) for seed in range(seeds or self.suite.seeds) for cell in firsts]
+    def points(self, sweep: Sweep, curve: Curve) -> list[tuple[float | None, Place]]:
+        """Each value with its place. A flat baseline has one point, with no value."""
+        backbone = extend_spec(self.backbone, curve.backbone) if curve.backbone else self.backbone
+        templates = (curve.row or sweep.row or "", backbone, curve.method)
 
-    def layout(self) -> dict[str, Any]:
-        """What the report needs to know of the suite. It is stored beside the records."""
-        suite = self.suite
-        metric = suite.metric or self.task.metrics[0]
-        rows = {
-            name: suite.rows[name].model_dump(include={"description", "published", "exempt"})
-            | {"ranked": suite.rows[name].methods is None}
-            for name in suite.named_rows
-        }
-        sweeps = {
-            name: sweep.model_dump(exclude={"row", "values", "curves"})
-            | {"metrics": sweep.metrics or [metric], "curves": [self._line(sweep, c) for c in self._curves(sweep)]}
-            for name, sweep in suite.sweeps.items()
-        }
-        return suite.model_dump(include={"profile", "title", "description", "notes", "seeds", "columns", "table1"}) | {
-            "suite": suite.name,
-            "stale": [],
-            "command": self._command(),
-            "dataset": self.dataset.name,
-            "task": self.task.name,
-            "backbone": self.backbone,
-            "metrics": list(dict.fromkeys([metric, *self.task.metrics])),
-            "example": bool(suite.example) and self.dataset.generated,
-            "rows": [{"name": name, **row} for name, row in rows.items()],
-            "sweeps": [{"name": name, **sweep} for name, sweep in sweeps.items()],
-        }
+        def place_at(value: float | None) -> Place:
+            row, backbone, method = (template.replace("{}", str(value)) for template in templates)
+            return Place(self._plainest_name(row), backbone, method)
 
-    def _command(self) -> str:
-        name, profile = self.suite.name, self.suite.profile
-        words = ["noisybench", "run", name if name in self.registry.suites else f"{name}.toml"]
-        words += ["--profile", profile] * (profile != STANDARD)
-        return shlex.join(words + ["--backbone", self.backbone] * (self.backbone != self.own_backbone))
+        if not any("{}" in template for template in templates):
+            return [(None, place_at(None))]
+        return [(value, place_at(value)) for value in curve.values or sweep.values]
 
-    def _line(self, sweep: Sweep, curve: Curve) -> dict[str, Any]:
-        points = list(self._points(sweep, curve))
-        if not points:
-            raise UsageError(f"suite {self.suite.name}: the sweep '{sweep.title}' has no values")
-        if sweep.finding == "collapse" and not self.suite.row(points[0][1].row)[1].classes:
-            raise UsageError(f"suite {self.suite.name}: to find a collapse, a row needs split.classes")
-        return {
-            "label": curve.label or curve.method.partition("[")[0],
-            "classes": self.suite.row(points[0][1].row)[1].classes,
-            "points": [[value, place.row, place.backbone, place.method] for value, place in points],
-        }
+    def _plainest_name(self, row: str) -> str:
+        """A variant that equals one of the suite's rows goes by that row's name, and so shares its records."""
+        if "[" not in row:
+            return row
+        setting = repr(self._setting(row))
+        return next((name for name in self.suite.named_rows if repr(self._setting(name)) == setting), row)

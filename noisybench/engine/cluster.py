@@ -46,5 +46,7 @@ def run_on_cluster(jobs: Sequence[Job], address: str) -> Generator[tuple[int, Re
         }
         for future in as_completed(futures, loop=client.loop):
             index = futures[future]
-            died = isinstance(future.exception(), KilledWorker)
-            yield (index, jobs[index].failed("it killed several workers: out of memory?") if died else future.result())
+            if isinstance(future.exception(), KilledWorker):
+                yield index, jobs[index].failed("it killed several workers: out of memory?")
+            else:
+                yield index, future.result()

@@ -26,9 +26,8 @@ WORKER_ENVIRONMENT = {
 
 
 def default_jobs() -> int:
-    return max(
-        1, min(loky.cpu_count(only_physical_cores=False), psutil.virtual_memory().available // MEMORY_PER_WORKER)
-    )
+    fit_in_memory = psutil.virtual_memory().available // MEMORY_PER_WORKER
+    return max(1, min(loky.cpu_count(), fit_in_memory))
 
 
 def _follow(parent: int) -> None:
@@ -61,20 +60,20 @@ def run_locally(jobs: Sequence[Job], workers: int) -> Generator[tuple[int, Recor
         while waiting or running:
             while waiting and idle:
                 index = waiting.popleft()
+                # Idle until it is running, so that Ctrl-C between these lines still shuts it down.
                 running[_submit(idle[-1], jobs[index])] = index, idle[-1]
                 idle.pop()
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 index, worker = running.pop(future)
                 died = isinstance(future.exception(), BrokenExecutor)
                 idle.append(_worker() if died else worker)
-                if died and index not in retried:
+                if not died:
+                    yield index, future.result()
+                elif index in retried:
+                    yield index, jobs[index].failed("its worker died twice: out of memory?")
+                else:
                     retried.add(index)
                     waiting.append(index)
-                else:
-                    yield (
-                        index,
-                        jobs[index].failed("its worker died twice: out of memory?") if died else future.result(),
-                    )
     finally:
         for worker in (*idle, *(worker for _, worker in running.values())):
             worker.shutdown(kill_workers=True)

@@ -24,7 +24,9 @@ def progress(suites: Sequence[str]) -> Iterator[Callable[[str, str], None]]:
 
     A terminal gets a bar, and a log gets a line now and then.
     """
-    console, total, done, spent = Console(stderr=True), Counter(suites), Counter[str](), defaultdict[str, float](float)
+    console = Console(stderr=True)
+    total, done = Counter(suites), Counter[str]()
+    spent: dict[str, float] = defaultdict(float)
     columns = (BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}", markup=False))
     latest = logged = time.monotonic()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
@@ -33,7 +35,8 @@ def progress(suites: Sequence[str]) -> Iterator[Callable[[str, str], None]]:
         def advance(suite: str, name: str) -> None:
             nonlocal latest, logged
             done[suite] += 1
-            spent[suite] += (now := time.monotonic()) - latest
+            now = time.monotonic()
+            spent[suite] += now - latest
             latest = now
             text = f"about {timedelta(seconds=round(seconds_left(total, done, spent)))} left ({name})"
             bar.update(task, advance=1, description=text)

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from noisybench.engine.cells import Cell, Grid, Place
+from noisybench.engine.cells import Cell, Grid
 from noisybench.engine.fit_cache import FitCache
 from noisybench.engine.store import Record, Store
 from noisybench.engine.suite import CLEAN
 from noisybench.engine.worker import Job, Sheet
-from noisybench.errors import UsageError
 from noisybench.storage import write_text
 
 log = logging.getLogger("noisybench")
@@ -41,59 +40,42 @@ def pending(grid: Grid, store: Store, cells: Sequence[Cell], rerun: bool = False
             yield Pending(cell, "rerun", grid, store)
 
 
-def _fingerprints(grid: Grid, place: Place) -> dict[str, str] | None:
-    """Empty if the row is gone, and None if only the method is unknown."""
-    try:
-        grid.cells([replace(place, method=CLEAN)], seeds=1)
-    except UsageError:
-        return {}
-    try:
-        return grid.cells([place], seeds=1)[0].fingerprints()
-    except UsageError:
-        return None
-
-
-def describe(grid: Grid, store: Store) -> None:
-    """Store the page's layout, with the records that no longer belong on it. Those are kept, but never shown.
-
-    A method that is not loaded cannot be checked. Its records are stale once their row's clean bound is.
-    """
-    records = store.read()
-    expected = {place: _fingerprints(grid, Place(*place)) for place in {key[:3] for key in records}}
-    known = {key: record for key, record in records.items() if expected[key[:3]] is not None}
-    stale = {key for key, record in known.items() if record.fingerprints != expected[key[:3]]}
-    before = store.layout()["stale"] if len(known) < len(records) else []
-    for key in records.keys() - known.keys():
-        if records[key].stamp in before or (*key[:2], CLEAN, key[3]) in stale:
-            stale.add(key)
-    store.describe(grid.layout() | {"stale": sorted(records[key].stamp for key in stale)})
+def _numbered(items: Iterable[Hashable]) -> dict[Hashable, int]:
+    """Each distinct item's number, in order of appearance."""
+    return {item: number for number, item in enumerate(dict.fromkeys(items))}
 
 
 def in_order(todo: Sequence[Pending]) -> list[Pending]:
-    """Seed by seed, Table 1 first. Cells that follow each other differ in both row and method where they
-    can, so that workers seldom wait for the same fit."""
-    suites = list(dict.fromkeys(each.cell.suite for each in todo))
-    rows = {key: n for n, key in enumerate(dict.fromkeys((e.cell.suite, e.cell.place.row) for e in todo))}
-    methods = {name: n for n, name in enumerate(dict.fromkeys(each.cell.place.method for each in todo))}
+    """Seed by seed, Table 1 first."""
+    suites = _numbered(each.cell.suite for each in todo)
+    rows = _numbered((each.cell.suite, each.cell.place.row) for each in todo)
+    methods = _numbered(each.cell.place.method for each in todo)
 
     def priority(each: Pending) -> tuple[int, ...]:
         suite, place = each.grid.suite, each.cell.place
         in_table1 = place.row in suite.table1 and place.method in (CLEAN, *suite.columns)
         row = rows[suite.name, place.row]
-        return each.cell.seed, not in_table1, suites.index(suite.name), methods[place.method] + 2 * row, row
+        # Along a diagonal, cells differ in both row and method, so workers seldom wait for the same fit.
+        diagonal = methods[place.method] + 2 * row
+        return each.cell.seed, not in_table1, suites[suite.name], diagonal, row
 
     return sorted(todo, key=priority)
 
 
 def _sheet(each: Pending) -> Sheet | None:
-    """Pictures of real data must not be committed, so they go to a folder that git ignores."""
-    example, place = each.grid.suite.example, each.cell.place
-    if not example or (place.row, place.method, each.cell.seed) != (example[0], example[-1], 0):
+    """The example sheet, if this is the cell that draws it."""
+    grid, cell = each.grid, each.cell
+    if not grid.suite.example:
         return None
-    folder = each.store.folder.resolve() / ("figures" if each.grid.dataset.generated else "examples")
-    if not each.grid.dataset.generated:
+    row, *methods = grid.suite.example
+    if (cell.place.row, cell.place.method, cell.seed) != (row, methods[-1], 0):
+        return None
+    folder = each.store.folder.resolve() / "figures"
+    if not grid.dataset.generated:
+        # Pictures of real data must not be committed.
+        folder = folder.with_name("examples")
         write_text(folder / ".gitignore", "*\n")
-    return Sheet(folder / f"{each.cell.suite}-examples.png", {name: each.grid.method(name) for name in example[1:]})
+    return Sheet(folder / f"{cell.suite}-examples.png", {name: grid.method(name) for name in methods})
 
 
 def execute(jobs: Sequence[Job], workers: int | None, scheduler: str | None = None) -> Generator[tuple[int, Record]]:
@@ -108,7 +90,7 @@ def execute(jobs: Sequence[Job], workers: int | None, scheduler: str | None = No
     with closing(finished), progress([job.blank.suite for job in jobs]) as advance:
         for index, record in finished:
             if record.status == "failed":
-                log.error("%s failed: %s", record, record.note.strip().splitlines()[-1])
+                log.error("%s failed: %s", record, record.cause)
             yield index, record
             advance(record.suite, str(record))
 

@@ -42,6 +42,11 @@ class Record:
         return f"{self.suite} {self.row} {self.method} seed {self.seed}"
 
     @property
+    def cause(self) -> str:
+        """The note's last line, which in a traceback is the error."""
+        return self.note.strip().rpartition("\n")[2]
+
+    @property
     def stamp(self) -> str:
         """Tells this record from the one that will replace it."""
         return digest(self.key, self.fingerprints)
@@ -60,6 +65,13 @@ def _parse(text: str | bytes, where: str) -> dict[str, Any]:
     if version != FORMAT:
         raise UsageError(f"{where} has format {version}, and this release reads {FORMAT}: upgrade noisybench")
     return fields
+
+
+def _parse_record(line: bytes, where: str) -> Record:
+    try:
+        return Record(**_parse(line, where))
+    except TypeError:
+        raise UsageError(f"{where} has missing or unknown fields") from None
 
 
 @dataclass(frozen=True)
@@ -86,16 +98,16 @@ class Store:
     def path(self) -> Path:
         return self.folder / "results" / f"{self.suite}.jsonl"
 
+    @property
+    def layout_path(self) -> Path:
+        return self.path.with_suffix(".layout.json")
+
     def read(self) -> dict[Key, Record]:
-        records = {}
-        for number, line in enumerate(self.path.read_bytes().splitlines() if self.path.exists() else (), start=1):
-            if line.strip():
-                try:
-                    record = Record(**_parse(line, f"{self.path}, line {number},"))
-                except TypeError:
-                    raise UsageError(f"{self.path}, line {number}, has missing or unknown fields") from None
-                records[record.key] = record
-        return records
+        lines = self.path.read_bytes().splitlines() if self.path.exists() else []
+        records = (
+            _parse_record(line, f"{self.path}, line {number},") for number, line in enumerate(lines, 1) if line.strip()
+        )
+        return {record.key: record for record in records}
 
     def current(self) -> dict[Key, Record]:
         """Without the records that the last run found stale and did not replace."""
@@ -115,9 +127,8 @@ class Store:
             write_text(self.path, "".join(lines))
 
     def layout(self) -> dict[str, Any]:
-        path = self.path.with_suffix(".layout.json")
-        return _parse(path.read_bytes(), str(path))
+        return _parse(self.layout_path.read_bytes(), str(self.layout_path))
 
     def describe(self, layout: dict[str, Any]) -> None:
         text = json.dumps({"format": FORMAT, **layout}, indent=1, ensure_ascii=False)
-        write_text(self.path.with_suffix(".layout.json"), text + "\n")
+        write_text(self.layout_path, text + "\n")

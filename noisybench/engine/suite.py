@@ -1,30 +1,29 @@
-"""Suite files: their schema, and reading one under a profile."""
+"""What a suite may say, and loading one under a profile."""
 
 from __future__ import annotations
 
 import re
-import tomllib
-from dataclasses import fields
-from pathlib import Path
+from collections.abc import Collection
+from dataclasses import asdict, fields
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from noisybench.engine.protocol import Split
+from noisybench.engine.suite_file import Table, is_suite_file, locate_suite, merged, read_table
 from noisybench.errors import UsageError, unknown
 from noisybench.registry import Registry, parse_spec
 
 STANDARD = "standard"
 PROFILES = ("quick", STANDARD, "paper")
 CLEAN = "clean"
-SPLIT_KEYS = [field.name for field in fields(Split)]
+NUMBER = r"([\d.]+(?:e-\d+)?)"
 
 
-def _check_keys(table: Any, known: list[str]) -> Any:
-    for key in table if isinstance(table, dict) else ():
+def _check_keys(table: Table, known: Collection[str]) -> None:
+    for key in table:
         if key not in known:
             raise ValueError(str(unknown("key", key, known)))
-    return table
 
 
 class _Table(BaseModel):
@@ -33,7 +32,9 @@ class _Table(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, table: Any) -> Any:
-        return _check_keys(table, list(cls.model_fields))
+        if isinstance(table, dict):
+            _check_keys(table, cls.model_fields)
+        return table
 
 
 class Row(_Table):
@@ -76,10 +77,19 @@ class Sweep(_Table):
     together: bool = False
     finding: Literal["collapse", "slope", "catch-up"] | None = None
 
+    @model_validator(mode="after")
+    def _has_rows(self) -> Sweep:
+        if not self.row and not all(curve.row for curve in self.curves):
+            raise ValueError("needs a row, for the sweep or for each curve")
+        return self
+
 
 class Suite(_Table):
+    """`file` is the name of its file, unless it is a registered suite."""
+
     name: str
     profile: str
+    file: str | None = None
     title: str
     description: str = ""
     notes: str = ""
@@ -108,31 +118,47 @@ class Suite(_Table):
     def named_rows(self) -> list[str]:
         return [name for name in self.rows if "{}" not in name]
 
-    def row(self, spec: str) -> tuple[Row, Split]:
-        """The row for `name`, a family's member such as `m10-r0.8`, or `name[gold=240]`."""
-        name, settings = parse_spec(spec)
-        row = self.rows.get(name) or self._member(name)
-        try:
-            table = _check_keys({**self.split, **row.split, **settings}, SPLIT_KEYS)
-            split = _Sizes(split=table).split
-        except (ValueError, ValidationError) as error:
-            raise UsageError(f"suite {self.name}, row {spec}: {_explain(error)}") from None
-        if any(type(value) is int and value < (key != "gold") for key, value in table.items()):
-            raise UsageError(f"suite {self.name}, row {spec}: a split's sizes must be positive")
-        for role, partition in (("gold", split.gold_from), ("test", split.test_from)):
-            if partition == "train" and getattr(split, role) is None and not (role == "test" and split.folds):
-                raise UsageError(f"suite {self.name}, row {spec}: give split.{role}, the size of the {role} set")
-        return row, split
+    def row(self, spec: str) -> Row:
+        """The row for `name`, a family's member such as `m10-r0.8`, or a variant such as `name[gold=240]`."""
+        name, _ = parse_spec(spec)
+        return self.rows.get(name) or self._family_member(name)
 
-    def _member(self, name: str) -> Row:
+    def _family_member(self, name: str) -> Row:
         for family, row in self.rows.items():
-            if "{}" in family and (match := re.fullmatch(re.escape(family).replace(r"\{\}", r"([\d.]+)"), name)):
-                return row.model_copy(update={"corruption": (row.corruption or "").replace("{}", match[1]) or None})
+            pattern = NUMBER.join(map(re.escape, family.split("{}")))
+            if match := re.fullmatch(pattern, name):
+                return row.model_copy(update={"corruption": row.corruption and row.corruption.replace("{}", match[1])})
         raise unknown(f"row of {self.name}", name, self.rows)
 
+    def split_of(self, spec: str) -> Split:
+        """The suite's split, changed by the row's, and then by the variant's brackets."""
+        _, changes = parse_spec(spec)
+        table = self.split | self.row(spec).split | changes
+        try:
+            return _checked_split(table)
+        except ValueError as error:
+            raise UsageError(f"suite {self.name}, row {spec}: {_explain(error)}") from None
 
-class _Sizes(BaseModel):
+
+class _HasSplit(BaseModel):
+    """Has pydantic check a split's types, and call a bad one `split.KEY`."""
+
     split: Split
+
+
+def _checked_split(table: Table) -> Split:
+    _check_keys(table, [field.name for field in fields(Split)])
+    split = _HasSplit.model_validate({"split": table}).split
+    for key, value in asdict(split).items():
+        least = 0 if key == "gold" else 1
+        if type(value) is int and value < least:
+            raise ValueError("a split's sizes must be positive")
+    # With no size, a set would take all of "train" and leave no noisy set.
+    if split.gold_from == "train" and split.gold is None:
+        raise ValueError("give split.gold, the size of the gold set")
+    if split.test_from == "train" and split.test is None and not split.folds:
+        raise ValueError("give split.test, the size of the test set")
+    return split
 
 
 def _explain(error: ValueError) -> str:
@@ -143,69 +169,24 @@ def _explain(error: ValueError) -> str:
     return f"{where}: {cause}" if where else cause
 
 
-def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
-    for key, value in changes.items():
-        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _merged(base[key], value) if both_tables else value
-    return merged
-
-
-def _read(path: Path, registry: Registry, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
-    try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise UsageError(f"{path}: {getattr(error, 'strerror', error)}") from None
-    profiles = table.get("profiles", {})
-    if not isinstance(profiles, dict) or not all(isinstance(each, dict) for each in profiles.values()):
-        raise UsageError(f"{path}: profiles must be tables, such as [profiles.quick]")
-    if not isinstance(table.get("extends", ""), str):
-        raise UsageError(f"{path}: extends must be the name of one suite")
-    if isinstance(table.get("files"), dict):
-        table = _with_files(table, path.parent.resolve())
-    if parent := table.pop("extends", None):
-        if path in seen:
-            raise UsageError(f"{path} extends itself")
-        inherited = _read(
-            locate_suite(str(path.parent / parent) if parent.endswith(".toml") else parent, registry),
-            registry,
-            (*seen, path),
-        )
-        # What a suite says of its own data does not carry over.
-        own = ("title", "description", "notes", "table1", "profiles")
-        table = _merged({key: value for key, value in inherited.items() if key not in own}, table)
-    return table
-
-
-def _with_files(table: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Each set comes from the file of its name, if there is one, and else from `train`."""
-    files = {key: value if isinstance(value, list) else str(value) for key, value in table["files"].items()}
-    split = {f"{role}_from": role if role in files else "train" for role in ("gold", "test")}
-    defaults = {"dataset": "files", "split": {**split, "distinct": True}}
-    return _merged(defaults, {**table, "files": {**files, "folder": str(folder)}})
-
-
-def locate_suite(name: str, registry: Registry) -> Path:
-    if name.endswith(".toml"):
-        return Path(name)
-    if name not in registry.suites:
-        raise unknown("suite", name, registry.suites)
-    return registry.suites[name]
-
-
-def build_suite(table: dict[str, Any], name: str, profile: str, source: object) -> Suite:
-    """`quick` has one seed unless the suite says otherwise."""
+def build_suite(table: Table, name: str, profile: str, source: object) -> Suite:
+    """`source` is where errors are said to be. `quick` has one seed unless its profile says otherwise."""
     profiles = table.get("profiles", {})
     if profile not in (*PROFILES, *profiles):
         raise unknown("profile", profile, (*PROFILES, *profiles))
-    changes = {**({"seeds": 1} if profile == "quick" else {}), **profiles.get(profile, {})}
+    if profile == "quick":
+        table = table | {"seeds": 1}
+    table = merged(table, profiles.get(profile, {}))
     try:
-        return Suite(**{"title": name, **_merged(table, changes), "name": name, "profile": profile})
-    except ValidationError as error:
+        # In a table, these two can only be slips for `profiles` and `files`.
+        _check_keys(table, Suite.model_fields.keys() - {"profile", "file"})
+        return Suite.model_validate({"title": name, **table, "name": name, "profile": profile})
+    except ValueError as error:
         raise UsageError(f"{source}: {_explain(error)}") from None
 
 
 def load_suite(name: str, registry: Registry, profile: str = STANDARD) -> Suite:
     """A registered suite, or the one in a .toml file."""
     path = locate_suite(name, registry)
-    return build_suite(_read(path, registry), path.stem, profile, path)
+    suite = build_suite(read_table(path, registry), path.stem, profile, path)
+    return suite.model_copy(update={"file": path.name}) if is_suite_file(name) else suite

@@ -38,6 +38,7 @@ class Job:
     """`payload` is the pickled cell and sheet, which can be opened only after the plugin `files` are imported.
 
     It comes from the run that started this worker. Nothing on disk is ever unpickled.
+    `blank` is the cell's record, yet without a result.
     """
 
     payload: bytes
@@ -47,11 +48,8 @@ class Job:
 
     @classmethod
     def of(cls, cell: Cell, files: tuple[Path, ...], cache: FitCache, sheet: Sheet | None = None) -> Job:
-        place = cell.place
-        names = (cell.suite, cell.profile, place.row, place.backbone, place.method, cell.seed)
-        return cls(
-            pickle.dumps((cell, sheet)), files, cache, Record(*names, "failed", fingerprints=cell.fingerprints())
-        )
+        blank = Record(cell.suite, cell.profile, *cell.key, "failed", fingerprints=cell.fingerprints())
+        return cls(pickle.dumps((cell, sheet)), files, cache, blank)
 
     def failed(self, note: str) -> Record:
         return replace(self.blank, note=note)

@@ -11,6 +11,8 @@ from helpers import fits_logged
 from noisybench.engine.fit_cache import FitCache
 from noisybench.engine.progress import seconds_left
 from noisybench.engine.source import _analyse
+from noisybench.engine.suite import load_suite
+from noisybench.registry import Registry
 
 RECORDS = Path("leaderboards/results/tiny.jsonl")
 TINY = ("run", "tiny.toml", "--plugin", "tiny.py")
@@ -145,12 +147,58 @@ def test_bad_usage_gets_one_line(cli, workdir, arguments, message):
         ("seeds = 2", 'seeds = "many"', "seeds: "),
         ("seeds = 2", "seeds = ", "line 4"),
         ("rate=0.6", "rate=6", "between 0 and 1"),
+        ("gold = 40", "gold = -40.0", "must be positive"),
+        ("[rows.missing]", "[profile.quick]\nseeds = 1\n[rows.missing]", "'profile'; did you mean 'profiles'?"),
+        ("seeds = 2", 'files = "clean.conll"', "files must be a table"),
+        ("seeds = 2", 'extends = "leaderboards/../tiny.toml"', "extends itself"),
+        ("seeds = 2", 'sweeps.s = { title = "", x = "", curves = [{ method = "mine" }] }', "sweeps.s: needs a row"),
         ("gold = 40", "gold = 4000", "needs 4000 samples"),
     ],
 )
 def test_a_bad_suite_file_gets_one_line(cli, tiny, old, new, message):
+    Path("leaderboards").mkdir()
     edit("tiny.toml", old, new)
     assert cli(*TINY, "--jobs", 1).refused(message)
+
+
+def test_a_suite_files_ending_may_be_in_upper_case(cli, tiny):
+    Path("tiny.toml").rename("BASE.TOML")
+    Path("X.TOML").write_text('extends = "BASE.TOML"')
+    options = ("X.TOML", "--plugin", "tiny.py", "--jobs", 1, "--row", "missing", "--method", "clean")
+    assert cli("run", *options).code == cli("verify", *options).code == 0
+    assert "`noisybench run X.TOML`" in Path("leaderboards/X.md").read_text("utf-8")
+
+
+def test_adding_to_inherited_files_keeps_their_roles(workdir):
+    Path("base.toml").write_text('files = { train = "a", test = "b" }\nsplit = { gold = 5, test = 5 }\n[rows.real]')
+    Path("more.toml").write_text('extends = "base.toml"\nfiles.gold = "c"')
+    split = load_suite("more.toml", Registry()).split_of("real")
+    assert (split.gold_from, split.test_from) == ("gold", "test")
+
+
+def test_a_family_of_rows_takes_very_small_values():
+    assert load_suite("mnist", Registry()).row(f"m2-r{0.00001}").corruption == "misclassified[rate=1e-05]"
+
+
+def test_plugin_files_with_one_name_are_refused(cli, tiny):
+    Path("other").mkdir()
+    Path("other/tiny.py").write_text("import noisybench as nb\nnoisybench_methods = nb.hookimpl(lambda: [])")
+    assert cli(*TINY, "--plugin", "other/tiny.py").refused("have the same name")
+
+
+def test_listing_a_broken_suite_gets_one_line(cli, workdir):
+    Path("bad.toml").write_text("title =")
+    Path("mine.py").write_text("import noisybench as nb\nnoisybench_suites = nb.hookimpl(lambda: ['bad.toml'])")
+    assert cli("list", "--plugin", "mine.py").refused("bad.toml")
+
+
+def test_a_lost_layout_is_written_again(tiny):
+    nb.run(**tiny, seeds=1, rows="missing", jobs=1)
+    RECORDS.with_suffix(".layout.json").unlink()
+    edit("tiny.toml", ', "mine"', "")
+    edit("tiny.py", "[Mine()]", "[]")
+    assert nb.run(**tiny, seeds=1, rows="missing").computed == 0
+    assert "mine" in set(nb.results()["method"])
 
 
 def test_every_built_in_suite_resolves_in_every_profile(workdir):
