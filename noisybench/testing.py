@@ -17,10 +17,11 @@ from noisybench.kinds import Backbone, Corruption, Dataset, Method, Plugin, Prob
 from noisybench.model import Model, Relabelled
 from noisybench.registry import Registry
 from noisybench.samples import IGNORE, Samples
-from noisybench.tasks import TAGGING, TASKS, Task
+from noisybench.tasks import SEGMENTATION, TAGGING, TASKS, Task
 from noisybench.tasks.tagging import bio_classes
 
 GOLD, SIDE = 12, 16
+Status = Literal["ok", "n/a", "failed"]
 
 
 @dataclass(frozen=True)
@@ -28,21 +29,31 @@ class Outcome:
     plugin: str
     check: str
     task: str
-    status: Literal["ok", "n/a", "failed"]
+    status: Status
     detail: str = ""
 
 
 def tiny_samples(task: Task, count: int = 48) -> Samples:
     """A made-up set that any backbone can partly learn."""
     rng = np.random.default_rng(0)
-    if task == TAGGING:
-        labels = rng.choice([0, 0, 0, 1, 3], 8 * count)
-        words = [f"{'wXxY'[label]}{rng.integers(9)}" if rng.random() < 0.8 else "any" for label in labels]
-        return Samples(task, Sentences.of_flat(words, None, [8] * count), labels, bio_classes(["a", "b"]))
-    blocks = rng.integers(3, size=(count, 2, 2) if task.name == "segmentation" else (count, 1, 1))
-    masks = blocks.repeat(SIDE // blocks.shape[1], axis=1).repeat(SIDE // blocks.shape[1], axis=2)
-    images = Images(list((50 * masks[..., None] + rng.integers(120, size=(count, SIDE, SIDE, 3))).astype(np.uint8)))
-    return Samples(task, images, (masks if task.name == "segmentation" else blocks).ravel(), ("a", "b", "c"))
+    return _tiny_sentences(count, rng) if task == TAGGING else _tiny_images(task, count, rng)
+
+
+def _tiny_sentences(count: int, rng: np.random.Generator) -> Samples:
+    """Most words give their label away by their first letter."""
+    labels = rng.choice([0, 0, 0, 1, 3], 8 * count)
+    words = [f"{'wXxY'[label]}{rng.integers(9)}" if rng.random() < 0.8 else "any" for label in labels]
+    return Samples(TAGGING, Sentences.of_flat(words, None, [8] * count), labels, bio_classes(["a", "b"]))
+
+
+def _tiny_images(task: Task, count: int, rng: np.random.Generator) -> Samples:
+    """Square blocks whose brightness hints at their class: four in an image to segment, one in an image to classify."""
+    across = 2 if task == SEGMENTATION else 1
+    blocks = rng.integers(3, size=(count, across, across))
+    masks = blocks.repeat(SIDE // across, axis=1).repeat(SIDE // across, axis=2)
+    pixels = 50 * masks[..., None] + rng.integers(120, size=(count, SIDE, SIDE, 3))
+    labels = masks if task == SEGMENTATION else blocks
+    return Samples(task, Images(list(pixels.astype(np.uint8))), labels.ravel(), ("a", "b", "c"))
 
 
 def _content(*sets: Samples) -> str:
@@ -68,7 +79,7 @@ def _valid(model: Model, noisy: Samples) -> None:
         noisy.with_labels(model.labels)
 
 
-def _attempt(check: Callable[[], object]) -> tuple[Literal["ok", "n/a", "failed"], str]:
+def _attempt(check: Callable[[], object]) -> tuple[Status, str]:
     try:
         check()
     except Unsupported as reason:
@@ -90,6 +101,7 @@ def _checks_on(plugin: Plugin, task: Task, registry: Registry) -> Iterator[tuple
         elif isinstance(plugin, Backbone):
             model = Trainer(plugin).fit(noisy)
             state = model.state()
+            # The second time through its state, so that `repeatable` checks `restore` too.
             results.append(model if state is None or not results else plugin.restore(state))
         elif isinstance(plugin, Method):
             results.append(plugin.fit(Problem(noisy, gold, Trainer(registry.all(Backbone, task.name)[0]))))
@@ -99,11 +111,14 @@ def _checks_on(plugin: Plugin, task: Task, registry: Registry) -> Iterator[tuple
         first, second = (each.probabilities(noisy) if isinstance(each, Model) else each for each in results)
         _require(np.allclose(first, second, atol=1e-6), "two runs differ: draw from the seed that it is given")
 
+    def valid() -> None:
+        if isinstance(plugin, Corruption):
+            noisy.with_labels(results[0])
+        else:
+            _valid(results[0], noisy)
+
     yield "works", use
-    yield (
-        "valid labels",
-        lambda: noisy.with_labels(results[0]) if isinstance(plugin, Corruption) else _valid(results[0], noisy),
-    )
+    yield "valid labels", valid
     yield "inputs unchanged", lambda: _require(_content(noisy, gold) == before, "it changed the samples it was given")
     yield "same seed, same result", repeatable
 

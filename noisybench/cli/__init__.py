@@ -23,7 +23,7 @@ class _ToStandardError(logging.Handler):
     """Looks the stream up for each message, since a progress bar swaps it."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        level = f"{record.levelname.lower()}: " * (record.levelno > logging.INFO)
+        level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
         print(level + record.getMessage(), file=sys.stderr)
 
 

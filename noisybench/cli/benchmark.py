@@ -1,12 +1,16 @@
 """Running suites, and reading their results."""
 
+from math import isnan
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option, Typer
 
 import noisybench as nb
 from noisybench.cli.options import DEFAULT_OUT, Backbone, Jobs, Methods, Out, Plugins, Rows
+
+if TYPE_CHECKING:
+    from noisybench.commands.run import RunSummary
 
 app = Typer()
 Suites = Annotated[list[str] | None, Argument(metavar="[SUITE]...", help="Names of suites, or suite files (.toml).")]
@@ -44,19 +48,26 @@ def run(
         dry_run=dry_run,
         rerun=rerun,
     )
-    for cell, reason in summary.pending if dry_run else ():
-        print(f"{cell}: {reason}")
+    _print_summary(summary, dry_run)
+    raise Exit(bool(summary.failed))
+
+
+def _print_summary(summary: "RunSummary", dry_run: bool) -> None:
+    if dry_run:
+        for cell, reason in summary.pending:
+            print(f"{cell}: {reason}")
     for table in summary.tables.values():
         print(table, end="\n\n")
     for suite, step in summary.unavailable.items():
         print(f"Skipped {suite}: {step}")
     done = f"{len(summary.pending)} cells to compute" if dry_run else f"{summary.computed} cells computed"
-    failed = f" ({len(summary.failed)} failed: their records hold the tracebacks)" * bool(summary.failed)
-    print(f"{done}{failed}, {summary.reused} reused, {summary.skipped} skipped.")
-    if summary.pages:
-        indexes = dict.fromkeys(page.with_name("README.md") for page in summary.pages)
-        print("Pages:", *(summary.pages if len(summary.pages) == 1 else indexes))
-    raise Exit(bool(summary.failed))
+    if summary.failed:
+        done += f" ({len(summary.failed)} failed: their records hold the tracebacks)"
+    print(f"{done}, {summary.reused} reused, {summary.skipped} skipped.")
+    if len(summary.pages) > 1:
+        print("Pages:", *dict.fromkeys(page.with_name("README.md") for page in summary.pages))
+    elif summary.pages:
+        print("Pages:", *summary.pages)
 
 
 @app.command()
@@ -90,8 +101,13 @@ def diff(since: Annotated[Path, Argument(help="An older copy of the results fold
     """Show which cells have moved, as Markdown."""
     from noisybench.report.markdown import table, text
 
+    def cell(value: str | float) -> str:
+        if isinstance(value, str):
+            return text(value)
+        return "" if isnan(value) else f"{value:.4f}"
+
     moved = nb.diff(since, out)
-    lines = ([*map(text, line[:-3]), *(f"{x:.4f}" if x == x else "" for x in line[-3:])] for line in moved.to_numpy())
+    lines = [list(map(cell, line)) for line in moved.to_numpy()]
     print(table(list(moved), lines) if len(moved) else "No cell has moved.")
 
 

@@ -20,7 +20,8 @@ def list_plugins(
     for kind, entries in groupby(nb.list_plugins(plugins), key=lambda entry: entry.kind):
         print(f"{kind.capitalize()}s")
         for entry in entries:
-            print(f"  {entry.name:19} " + f"({', '.join(entry.tasks)}) " * bool(entry.tasks) + entry.summary)
+            tasks = f"({', '.join(entry.tasks)}) " if entry.tasks else ""
+            print(f"  {entry.name:19} {tasks}{entry.summary}")
             if parameters and entry.parameters:
                 print(" " * 24 + ", ".join(f"{name}={value!r}" for name, value in entry.parameters.items()))
 
@@ -40,11 +41,9 @@ def check(file: Annotated[Path, Argument(metavar="FILE.py", help="A file that re
     """Run the checks that every plugin should pass."""
     outcomes = nb.check(file)
     for each in outcomes:
-        print(
-            f"{each.status:7}{each.plugin}: {each.check}"
-            + f" on {each.task}" * bool(each.task)
-            + f": {each.detail}" * bool(each.detail)
-        )
+        task = f" on {each.task}" if each.task else ""
+        detail = f": {each.detail}" if each.detail else ""
+        print(f"{each.status:7}{each.plugin}: {each.check}{task}{detail}")
     raise Exit(any(each.status == "failed" for each in outcomes))
 
 

@@ -6,12 +6,25 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from noisybench.engine.store import Record, Store
 from noisybench.engine.suite import CLEAN
 
 BySeed = dict[int, float]
+
+
+class Point(NamedTuple):
+    """A point of a sweep's curve, as the layout has it. A flat baseline's only x is None."""
+
+    x: Any
+    row: str
+    backbone: str
+    method: str
+
+
+def points_of(curve: dict[str, Any]) -> list[Point]:
+    return [Point(*point) for point in curve["points"]]
 
 
 @dataclass(frozen=True)
@@ -44,13 +57,19 @@ class Board:
     def scores(self, row: str, method: str, metric: str, backbone: str | None = None) -> BySeed:
         return {r.seed: r.scores[metric] for r in self.cell(row, method, backbone) if metric in r.scores}
 
+    def _only_in_sweeps(self) -> set[tuple[str, str, str]]:
+        """The cells of the variants that a sweep asked for."""
+        cells = set()
+        for sweep in self.layout["sweeps"]:
+            for points in map(points_of, sweep["curves"]):
+                varies_method = len({point.method for point in points}) > 1
+                cells |= {(p.row, p.backbone, p.method) for p in points if varies_method or "[" in p.row}
+        return cells
+
     @cached_property
     def _outside_sweeps(self) -> list[tuple[str, str]]:
-        """The (row, method) of each cell, but for the variants that only a sweep asked for."""
-        swept = set()
-        for curve in (curve for sweep in self.layout["sweeps"] for curve in sweep["curves"]):
-            varies_method = len({point[3] for point in curve["points"]}) > 1
-            swept |= {tuple(point[1:]) for point in curve["points"] if varies_method or "[" in point[1]}
+        """The (row, method) of each cell that belongs in a table."""
+        swept = self._only_in_sweeps()
         named = {row["name"] for row in self.layout["rows"]}
         return [
             (row, method)
@@ -71,15 +90,20 @@ class Board:
         return [row["name"] for row in self.layout["rows"] if not row["ranked"]] + variants
 
     def methods(self, rows: Iterable[str]) -> list[str]:
-        """The methods with records on these rows, the paper's columns first. The clean bound is none."""
+        """The methods with records on these rows, the paper's columns first. The clean bound is not among them."""
         wanted = set(rows)
         found = {method for row, method in self._outside_sweeps if row in wanted} - {CLEAN}
         first = [method for method in self.layout["columns"] if method in found]
         return first + sorted(found - set(first))
 
     @property
-    def has_clean(self) -> bool:
-        return any(record.method == CLEAN and record.status == "ok" for record in self.records)
+    def bound(self) -> list[str]:
+        """The clean bound, to put before a list of methods. Empty if it has no scores."""
+        return [CLEAN] if any(record.method == CLEAN and record.status == "ok" for record in self.records) else []
+
+    def records_of(self, method: str, rows: Iterable[str]) -> list[Record]:
+        return [record for row in rows for record in self.cell(row, method)]
 
     def row(self, name: str) -> dict[str, Any]:
+        """What the layout says of a row. It says nothing of a variant."""
         return next((row for row in self.layout["rows"] if row["name"] == name), {"published": {}, "exempt": []})

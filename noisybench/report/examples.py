@@ -9,12 +9,13 @@ from matplotlib.patches import Patch
 
 from noisybench.inputs import Sentences
 from noisybench.model import Model
-from noisybench.samples import Samples
+from noisybench.samples import IGNORE, Samples
 from noisybench.storage import atomic
 from noisybench.tasks.tagging import Spans, entity_types
 
 SHOWN = 4
 MAX_CHARACTERS = 110
+UNLABELLED = (1.0, 1.0, 1.0, 1.0)
 
 
 def draw_sheet(path: Path, noisy: Samples, truth: np.ndarray | None, models: dict[str, Model]) -> None:
@@ -22,13 +23,16 @@ def draw_sheet(path: Path, noisy: Samples, truth: np.ndarray | None, models: dic
     is_text = isinstance(noisy.inputs, Sentences)
     clean = noisy if truth is None else noisy.with_labels(truth)
     changed = [each.any() for each in noisy.per_sample(noisy.labels != clean.labels)]
-    order = sorted(
-        range(len(noisy)), key=lambda i: (is_text and len(" ".join(noisy.inputs[i])) > MAX_CHARACTERS, not changed[i])
-    )
-    shown = noisy.take(order[:SHOWN])
-    versions = {"noisy labels": shown} | {name: shown.with_labels(m.predict(shown)) for name, m in models.items()}
+
+    def is_too_long(index: int) -> bool:
+        return is_text and len(" ".join(noisy.inputs[index])) > MAX_CHARACTERS
+
+    chosen = sorted(range(len(noisy)), key=lambda index: (is_too_long(index), not changed[index]))[:SHOWN]
+    shown = noisy.take(chosen)
+    versions = {"noisy labels": shown}
+    versions |= {name: shown.with_labels(model.predict(shown)) for name, model in models.items()}
     if truth is not None:
-        versions["truth"] = clean.take(order[:SHOWN])
+        versions["truth"] = clean.take(chosen)
     with rc_context({"text.parse_math": False}):
         figure = _sentences(versions) if is_text else _images(versions)
         with atomic(path) as temporary:
@@ -70,7 +74,8 @@ def _images(versions: dict[str, Samples]) -> Figure:
         row[0].imshow(image, cmap="gray", interpolation="nearest")
         for axes, samples in zip(row[1:], versions.values(), strict=True):
             labels = np.resize(samples.take([index]).labels, image.shape[:2])
-            axes.imshow(colours[labels], interpolation="nearest")
+            pixels = np.where(labels[..., None] == IGNORE, UNLABELLED, colours[labels])
+            axes.imshow(pixels, interpolation="nearest")
     for axes, name in zip(grid[0], ("input", *versions), strict=True):
         axes.set_title(name, size=10)
     patches = [Patch(color=colour, label=name) for colour, name in zip(colours, first.classes, strict=True)]

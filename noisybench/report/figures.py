@@ -4,12 +4,20 @@ The bytes of a figure depend on matplotlib's version, so each carries a stamp of
 what a check compares.
 """
 
+from __future__ import annotations
+
 from dataclasses import asdict, dataclass
+from itertools import cycle
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from noisybench.digest import digest
-from noisybench.report.sweeps import Line
+from noisybench.report.board import Board
+from noisybench.report.sweeps import Line, Sweep, panels
 from noisybench.storage import atomic
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 DASHES = ("--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
@@ -34,24 +42,43 @@ class Chart:
 
         with rc_context({"svg.hashsalt": "noisybench", "svg.fonttype": "none", "text.parse_math": False}):
             figure = Figure(figsize=(2.2 + 4.4 * len(self.panels), 3.6), layout="constrained")
-            panels = zip(figure.subplots(1, len(self.panels), squeeze=False)[0], self.panels.items(), strict=True)
-            for axes, (y_label, lines) in panels:
-                for number, line in enumerate(line for line in lines if line.points and not line.flat):
-                    x, mean, deviation = zip(*line.points, strict=True)
-                    colour = COLOURS[number % len(COLOURS)]
-                    axes.errorbar(x, mean, deviation, marker="o", ms=4, color=colour, label=line.label)
-                for number, line in enumerate(line for line in lines if line.flat):
-                    axes.axhline(line.points[0][1], color="0.35", lw=1.2, ls=DASHES[number % 4], label=line.label)
-                values = sorted({point[0] for line in lines if not line.flat for point in line.points})
-                if self.log and values:
-                    axes.set_xscale("log")
-                    axes.set_xticks(values, [f"{value:,g}" for value in values])
-                    axes.minorticks_off()
-                elif all(isinstance(value, int) for value in values):
-                    axes.locator_params(axis="x", integer=True)
-                axes.set(xlabel=self.x_label, ylabel=y_label)
-                axes.spines[["top", "right"]].set_visible(False)
-                axes.grid(axis="y", color="0.92")
-            figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)
+            (row,) = figure.subplots(1, len(self.panels), squeeze=False)
+            for axes, (y_label, lines) in zip(row, self.panels.items(), strict=True):
+                self._draw_panel(axes, y_label, lines)
+            figure.legend(*row[-1].get_legend_handles_labels(), loc="outside right center", frameon=False)
             with atomic(path) as temporary:
                 figure.savefig(temporary, metadata={"Date": None, "Creator": None, "Description": self.stamp})
+
+    def _draw_panel(self, axes: Axes, y_label: str, lines: list[Line]) -> None:
+        curves, baselines = [line for line in lines if line.is_curve], [line for line in lines if line.flat]
+        for line, colour in zip(curves, cycle(COLOURS)):
+            x, mean, deviation = zip(*line.points, strict=True)
+            axes.errorbar(x, mean, deviation, marker="o", ms=4, color=colour, label=line.label)
+        for line, dashes in zip(baselines, cycle(DASHES)):
+            _, level, _ = line.points[0]
+            axes.axhline(level, color="0.35", lw=1.2, ls=dashes, label=line.label)
+        values = sorted({x for line in curves for x, _, _ in line.points})
+        if self.log and values:
+            axes.set_xscale("log")
+            axes.set_xticks(values, [f"{value:,g}" for value in values])
+            axes.minorticks_off()
+        elif all(isinstance(value, int) for value in values):
+            axes.locator_params(axis="x", integer=True)
+        axes.set(xlabel=self.x_label, ylabel=y_label)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="y", color="0.92")
+
+
+def chart_path(board: Board, sweep: Sweep) -> str:
+    """From the folder of the pages."""
+    return f"figures/{board.name}-{sweep['name']}.svg"
+
+
+def charts(board: Board) -> dict[str, Chart]:
+    """By path, for the sweeps that have results."""
+    found = {}
+    for sweep in board.layout["sweeps"]:
+        chart = Chart(sweep["x"], sweep["log"], panels(board, sweep))
+        if any(line.is_curve for lines in chart.panels.values() for line in lines):
+            found[chart_path(board, sweep)] = chart
+    return found

@@ -29,7 +29,9 @@ def mean_and_deviation(scores: BySeed) -> str:
 
 
 def emphasised(cell: str, name: str, best: str | None, tied: set[str]) -> str:
-    return f"**{cell}**" if name == best else f"*{cell}*" if name in tied else cell
+    if name == best:
+        return f"**{cell}**"
+    return f"*{cell}*" if name in tied else cell
 
 
 def score_cell(board: Board, row: str, method: str, metric: str, backbone: str | None = None) -> str:
@@ -37,4 +39,6 @@ def score_cell(board: Board, row: str, method: str, metric: str, backbone: str |
     if scores := board.scores(row, method, metric, backbone):
         return mean_and_deviation(scores) + ("" if len(scores) == board.layout["seeds"] else f" (n={len(scores)})")
     statuses = {record.status for record in board.cell(row, method, backbone)}
-    return "failed" if "failed" in statuses else "n/a" if statuses else "not run"
+    if not statuses:
+        return "not run"
+    return "failed" if "failed" in statuses else "n/a"

@@ -32,10 +32,14 @@ def _summary(board: Board) -> list[str]:
     start = [_link(board), board.layout["title"], board.metric]
     if best is None:
         return [*start, "see the page" if board.records else "not run", "", ""]
-    distance = ranked[best].distance
-    scores = f"{ranked[best].mean:.3f}" + ("" if distance is None else f" (clean {ranked[best].mean + distance:.3f})")
-    others = "all others" if len(tied) == len(ranked) - 1 > 2 else ", ".join(text(m) for m in ranked if m in tied)
-    return [*start, text(best), scores, others]
+    leader = ranked[best]
+    score = f"{leader.mean:.3f}"
+    if leader.distance is not None:
+        score += f" (clean {leader.mean + leader.distance:.3f})"
+    others = [method for method in ranked if method != best]
+    if len(others) > 2 and tied == set(others):
+        return [*start, text(best), score, "all others"]
+    return [*start, text(best), score, ", ".join(text(method) for method in others if method in tied)]
 
 
 def overview(boards: Sequence[Board]) -> str:

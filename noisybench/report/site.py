@@ -6,9 +6,10 @@ from noisybench.engine.store import Store
 from noisybench.errors import UsageError
 from noisybench.report import sweeps, tables
 from noisybench.report.board import Board
+from noisybench.report.figures import charts
 from noisybench.report.markdown import join
 from noisybench.report.overview import overview
-from noisybench.report.page import charts, page, stale_note
+from noisybench.report.page import page, stale_note
 from noisybench.storage import write_text
 
 MARK = "<!-- Written by noisybench from the records in results/. Edits here are lost. -->\n"
@@ -28,19 +29,20 @@ def publish(folder: Path, write: bool = True) -> list[Path]:
     boards = [Board.of(store) for store in Store.find(folder) if store.folder == folder]
     check_folder(folder, *(board.name for board in boards))
     pages = {"README.md": overview(boards)} | {f"{board.name}.md": page(board) for board in boards}
-    outdated = []
-    for name, content in pages.items():
-        path = folder / name
-        if not path.is_file() or path.read_text(encoding="utf-8") != MARK + content:
-            outdated.append(path)
-            if write:
-                write_text(path, MARK + content)
-    for name, chart in (item for board in boards for item in charts(board).items()):
-        if not chart.is_drawn(folder / name):
-            outdated.append(folder / name)
-            if write:
-                chart.draw(folder / name)
-    return outdated
+    figures = {name: chart for board in boards for name, chart in charts(board).items()}
+    old_pages = [name for name in pages if not _holds(folder / name, MARK + pages[name])]
+    old_figures = [name for name in figures if not figures[name].is_drawn(folder / name)]
+    if write:
+        for name in old_pages:
+            write_text(folder / name, MARK + pages[name])
+        for name in old_figures:
+            figures[name].draw(folder / name)
+    return [folder / name for name in (*old_pages, *old_figures)]
+
+
+def _holds(path: Path, content: str) -> bool:
+    """A page that an editor saved in another encoding is out of date, like any other edited one."""
+    return path.is_file() and path.read_text(encoding="utf-8", errors="replace") == content
 
 
 def main_table(store: Store) -> str:

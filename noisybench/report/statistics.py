@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -40,13 +41,13 @@ def leaders(candidates: Mapping[str, BySeed]) -> tuple[str | None, set[str]]:
 
 def _usual_seeds(cells: Sequence[BySeed]) -> set[int]:
     """The seeds that most cells have, so that neither one unfinished cell nor one with extra seeds decides."""
-    sets = [frozenset(cell) for cell in cells if cell]
-    return set(max(sets, key=lambda each: (sets.count(each), len(each), sorted(each)), default=()))
+    counts = Counter(frozenset(cell) for cell in cells if cell)
+    return set(max(counts, key=lambda seeds: (counts[seeds], len(seeds), sorted(seeds)), default=()))
 
 
 @dataclass(frozen=True)
 class Standing:
-    """`by_seed` is the mean over the rows, and `seconds` the mean cost of one cell."""
+    """Means over the rows. `distance` is to the clean bound, and `seconds` is the cost of one cell."""
 
     method: str
     by_seed: BySeed
@@ -61,28 +62,40 @@ class Standing:
 
 def standings(board: Board) -> list[Standing]:
     """Best first, of the methods that are complete on the same rows and seeds."""
-    rows = [row for row in board.ranked_rows if any(board.scores(row, m, board.metric) for m in board.methods([row]))]
-    cells = {m: [board.scores(row, m, board.metric) for row in rows] for m in (CLEAN, *board.methods(rows))}
-    seeds = sorted(_usual_seeds([cell for each in cells.values() for cell in each]))
-    complete = {m: each for m, each in cells.items() if seeds and all(set(seeds) <= cell.keys() for cell in each)}
-    means = {m: [fmean(cell[seed] for seed in seeds) for cell in each] for m, each in complete.items()}
-    clean = means.pop(CLEAN, None)
-
-    def rank(row: int, value: float) -> float:
-        others = [each[row] for each in means.values()]
-        return sum(other > value for other in others) + (others.count(value) + 1) / 2
-
+    rows = [row for row in board.ranked_rows if _has_scores(board, row)]
+    cells = {
+        method: [board.scores(row, method, board.metric) for row in rows] for method in (CLEAN, *board.methods(rows))
+    }
+    seeds = _usual_seeds([cell for by_row in cells.values() for cell in by_row])
+    if not seeds:
+        return []
+    row_means = {
+        method: [fmean(cell[seed] for seed in seeds) for cell in by_row]
+        for method, by_row in cells.items()
+        if all(seeds <= cell.keys() for cell in by_row)
+    }
+    clean = row_means.pop(CLEAN, None)
+    rivals_by_row = list(zip(*row_means.values(), strict=True))
     ranking = [
         Standing(
             method,
-            {seed: fmean(cell[seed] for cell in complete[method]) for seed in seeds},
-            fmean(clean) - fmean(values) if clean else None,
-            fmean(rank(row, value) for row, value in enumerate(values)),
-            fmean(record.seconds for row in rows for record in board.cell(row, method) if record.seed in seeds),
+            by_seed={seed: fmean(cell[seed] for cell in cells[method]) for seed in sorted(seeds)},
+            distance=fmean(clean) - fmean(means) if clean else None,
+            rank=fmean(map(_rank, means, rivals_by_row)),
+            seconds=fmean(record.seconds for record in board.records_of(method, rows) if record.seed in seeds),
         )
-        for method, values in means.items()
+        for method, means in row_means.items()
     ]
     return sorted(ranking, key=lambda standing: -standing.mean)
+
+
+def _has_scores(board: Board, row: str) -> bool:
+    return any(board.scores(row, method, board.metric) for method in board.methods([row]))
+
+
+def _rank(score: float, among: Sequence[float]) -> float:
+    """1 is the best. Equal scores share the mean of their ranks."""
+    return sum(other > score for other in among) + (among.count(score) + 1) / 2
 
 
 def crossing(points: Sequence[tuple[float, float]], level: float) -> float | None:

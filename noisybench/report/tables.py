@@ -17,9 +17,10 @@ def _marked(board: Board, row: str, methods: Sequence[str], metric: str) -> dict
 def papers_row(board: Board, row: str, methods: Sequence[str], metric: str, beside: str = "<br>") -> list[str]:
     """One row's cells, each with the paper's value where it has one."""
     cells, about = _marked(board, row, methods, metric), board.row(row)
-    for method, value in about["published"].items() if metric == board.metric else ():
-        if method in cells:
-            cells[method] += f"{beside}paper\N{NO-BREAK SPACE}{value:.2f}" + "†" * (method in about["exempt"])
+    published = about["published"] if metric == board.metric else {}
+    for method in cells.keys() & published.keys():
+        dagger = "†" if method in about["exempt"] else ""
+        cells[method] += f"{beside}paper\N{NO-BREAK SPACE}{published[method]:.2f}{dagger}"
     return list(cells.values())
 
 
@@ -31,40 +32,42 @@ def papers_columns(board: Board, metric: str, beside: str = "<br>") -> str:
 
 def all_methods(board: Board, rows: Sequence[str], metric: str) -> str:
     """A line per method, since there are more methods than rows. Those that never apply are left out."""
-    applies = [m for m in board.methods(rows) if any(r.status != "n/a" for row in rows for r in board.cell(row, m))]
-    order = [standing.method for standing in standings(board) if standing.method in applies]
-    methods = list(dict.fromkeys([CLEAN] * board.has_clean + order + applies))
+    applicable = [
+        method
+        for method in board.methods(rows)
+        if any(record.status != "n/a" for record in board.records_of(method, rows))
+    ]
+    ranked = [standing.method for standing in standings(board) if standing.method in applicable]
+    methods = list(dict.fromkeys([*board.bound, *ranked, *applicable]))
     columns = [_marked(board, row, methods, metric) for row in rows]
     return table(["method", *map(text, rows)], ([text(m), *(each[m] for each in columns)] for m in methods))
 
 
 def ranking(board: Board) -> str:
-    ranked = standings(board)
-    best, tied = leaders({standing.method: standing.by_seed for standing in ranked})
-    lines = [
-        [
-            text(each.method),
-            emphasised(mean_and_deviation(each.by_seed), each.method, best, tied),
-            *([f"{each.distance:z.3f}"] if each.distance is not None else []),
-            f"{each.rank:.1f}",
-            f"{each.seconds:.1f}",
-        ]
-        for each in ranked
-    ]
-    if not lines:
+    if not (ranked := standings(board)):
         return ""
-    distance = ["distance to clean"] * (ranked[0].distance is not None)
-    return table(["method", f"mean {board.metric}", *distance, "mean rank", "CPU seconds"], lines)
+    best, tied = leaders({each.method: each.by_seed for each in ranked})
+    means = [emphasised(mean_and_deviation(each.by_seed), each.method, best, tied) for each in ranked]
+    columns = {"method": [text(each.method) for each in ranked], f"mean {board.metric}": means}
+    if ranked[0].distance is not None:
+        columns["distance to clean"] = [f"{each.distance:z.3f}" for each in ranked]
+    columns["mean rank"] = [f"{each.rank:.1f}" for each in ranked]
+    columns["CPU seconds"] = [f"{each.seconds:.1f}" for each in ranked]
+    return table(list(columns), zip(*columns.values(), strict=True))
 
 
 def unranked(board: Board) -> str:
-    """Why each method that is missing from the ranking is."""
-    ranked, lines = {standing.method for standing in standings(board)}, []
-    for method in (method for method in board.methods(board.ranked_rows) if method not in ranked):
-        records = [record for row in board.ranked_rows for record in board.cell(row, method)]
-        reasons = {f"{r.status}: {r.note.strip().splitlines()[-1]}" for r in records if r.status != "ok" and r.note}
-        lines.append(f"- {text(method)}: {text('; '.join(sorted(reasons)) or 'not run on every row and seed')}")
+    """The methods that are missing from the ranking, and why."""
+    ranked = {standing.method for standing in standings(board)}
+    missing = [method for method in board.methods(board.ranked_rows) if method not in ranked]
+    lines = [f"- {text(method)}: {text(_why_unranked(board, method))}" for method in missing]
     return join("Not ranked:", "\n".join(lines)) if lines else ""
+
+
+def _why_unranked(board: Board, method: str) -> str:
+    records = board.records_of(method, board.ranked_rows)
+    reasons = {f"{record.status}: {record.cause}" for record in records if record.status != "ok" and record.cause}
+    return "; ".join(sorted(reasons)) or "not run on every row and seed"
 
 
 def agreement_with_paper(board: Board) -> str:
@@ -95,10 +98,10 @@ def corrected_labels(board: Board) -> str:
 
 def details(board: Board) -> str:
     """The scores that have no table of their own, such as those of each class, as means over the rows."""
-    methods = [CLEAN] * board.has_clean + [standing.method for standing in standings(board)]
-    records = {m: [r for row in board.ranked_rows for r in board.cell(row, m)] for m in methods}
+    methods = board.bound + [standing.method for standing in standings(board)]
+    records = {method: board.records_of(method, board.ranked_rows) for method in methods}
     found = {name for each in records.values() for record in each for name in record.scores}
-    names = sorted(n for n in found - set(board.layout["metrics"]) if not n.startswith(("noisy-", "labels-")))
+    names = sorted(name for name in found - set(board.layout["metrics"]) if not name.startswith(("noisy-", "labels-")))
 
     def mean(method: str, name: str) -> str:
         values = [record.scores[name] for record in records[method] if name in record.scores]

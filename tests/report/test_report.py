@@ -12,12 +12,13 @@ from hypothesis import strategies as st
 from scipy.stats import ttest_rel
 
 import noisybench as nb
-from helpers import ROOT
+from helpers import ROOT, masked
 from noisybench.engine.cells import Grid
 from noisybench.engine.store import Record, Store
 from noisybench.engine.suite import load_suite
 from noisybench.registry import Registry
 from noisybench.report.board import Board
+from noisybench.report.examples import _images
 from noisybench.report.statistics import is_worse, standings
 
 OUT = Path("leaderboards")
@@ -25,7 +26,8 @@ OUT = Path("leaderboards")
 
 def stored(suite, scores, metric="span-f1"):
     """A store with made-up records: {(row, method): [one score per seed]}."""
-    grid, store = Grid(load_suite(suite, Registry()), Registry()), Store(OUT, suite)
+    grid = Grid(load_suite(suite, Registry()), Registry())
+    suite, store = grid.suite.name, Store(OUT, grid.suite.name)
     store.describe(grid.layout())
     for (row, method), values in scores.items():
         for seed, value in enumerate(values):
@@ -110,6 +112,30 @@ def test_sweeps_find_the_collapse_and_the_catching_up(workdir):
         },
     )
     assert "| 60 | 480 |\n| 960 | over 960 |" in page("gmb")
+
+
+@pytest.mark.parametrize("values", [[0, 10, 1000], [1000, 10, 0]])
+def test_catching_up_takes_a_zero_and_values_in_any_order(workdir, values):
+    Path("own.toml").write_text(
+        f"""extends = "gmb"
+        sweeps.gold.values = {values}
+        sweeps.gold.curves = [{{ method = "combined" }}, {{ method = "ecn-x", values = [10] }}]"""
+    )
+    combined = {(f"im-rv[gold={gold}]", "combined"): [score] for gold, score in ((0, 0.1), (10, 0.2), (1000, 0.6))}
+    stored("own.toml", combined | {("im-rv[gold=10]", "ecn-x"): [0.4]})
+    assert "| 10 | 100 |" in page("own")
+
+
+def test_a_page_saved_in_another_encoding_is_out_of_date(ranked):
+    nb.leaderboard()
+    (OUT / "gmb.md").write_bytes((OUT / "gmb.md").read_text("utf-8").encode("cp1252", "replace"))
+    assert nb.leaderboard() == [OUT / "gmb.md"]
+
+
+def test_an_example_sheet_shows_unlabelled_pixels_as_no_class():
+    panel = _images({"noisy labels": masked([[nb.IGNORE, 2]])}).axes[1]
+    unlabelled, last_class = panel.images[0].get_array()[0].tolist()
+    assert unlabelled != last_class
 
 
 def test_check_follows_the_records_and_not_the_plotting_library(cli, workdir):
