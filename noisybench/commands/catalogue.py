@@ -1,10 +1,9 @@
 """What is installed, and which data is at hand."""
 
 import inspect
-from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
+from noisybench.commands.arguments import Names, as_list
 from noisybench.engine import protocol
 from noisybench.engine.suite_file import read_own_table
 from noisybench.errors import DataMissing
@@ -27,9 +26,9 @@ def _summary(plugin: Plugin) -> str:
     return "" if text.startswith(f"{type(plugin).__name__}(") else " ".join(text.partition("\n\n")[0].split())
 
 
-def list_plugins(plugins: Iterable[str | Path] = ()) -> list[Entry]:
+def list_plugins(plugins: Names = ()) -> list[Entry]:
     """Every suite, dataset, corruption, backbone and method, with those in the `plugins` files."""
-    registry = Registry(plugins)
+    registry = Registry(as_list(plugins))
     titles = {name: read_own_table(path).get("title", "") for name, path in registry.suites.items()}
     return [Entry("suite", name, (), title, {}) for name, title in titles.items()] + [
         Entry(label, plugin.name, plugin.tasks, _summary(plugin), plugin.parameters())
@@ -38,9 +37,9 @@ def list_plugins(plugins: Iterable[str | Path] = ()) -> list[Entry]:
     ]
 
 
-def data(name: str | None = None, plugins: Iterable[str | Path] = ()) -> dict[str, str]:
+def data(name: str | None = None, plugins: Names = ()) -> dict[str, str]:
     """Each dataset's state, or the step that gets it. With a `name`: download that one if needed, and verify it."""
-    registry = Registry(plugins)
+    registry = Registry(as_list(plugins))
     if name is None:
         return {dataset.name: _state(dataset) for dataset in registry.all(Dataset) if dataset.tasks}
     dataset = registry.get(Dataset, name)

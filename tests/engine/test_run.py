@@ -258,3 +258,8 @@ def test_a_users_own_page_is_never_replaced(cli, tiny):
     Path("README.md").write_text("mine")
     assert cli(*TINY, "--out", ".").refused("README.md")
     assert (Path("README.md").read_text(), fits_logged()) == ("mine", 0)
+
+
+def test_one_plugin_file_needs_no_list(tiny):
+    assert "mine" in [entry.name for entry in nb.list_plugins(plugins="tiny.py")]
+    assert nb.data(plugins="tiny.py") == nb.data()
