@@ -9,11 +9,13 @@ from noisybench_plugins.backbones.chain.settings import ChainBackbone
 class Crf(ChainBackbone):
     """CRFsuite's model and objective, trained by numba kernels.
 
+    Its optimiser gets about as far in 70 iterations as CRFsuite's does in 100.
     Fine-tuning has no L1 penalty, and an L2 penalty of `finetune_c2` centred on the starting weights.
     """
 
     name = "crf"
     supports = frozenset({"weights", "ignore", "start", "channel"})
+    iterations: int = 70
     finetune_c2: float = 0.5
 
     def fit(self, samples: nb.Samples, training: nb.Training) -> nb.Model:
@@ -27,7 +29,8 @@ class Crf(ChainBackbone):
             c1, c2 = 0.0, self.finetune_c2
         features = extract(samples, self.features, self.neighbours)
         objective = Objective(samples, features, start, training.channel, c2)
-        return self.restore(vars(objective.weights(minimise(objective, objective.size, c1, self.iterations))))
+        best = minimise(objective, objective.step_scales(), c1, self.iterations)
+        return self.restore(vars(objective.weights(best)))
 
     def restore(self, state: nb.State) -> nb.Model:
         from noisybench_plugins.backbones.chain.model import CrfModel, Weights

@@ -9,6 +9,9 @@ from noisybench_plugins.backbones.chain.features import Features
 from noisybench_plugins.backbones.chain.lattice import Evidence, Lattice
 from noisybench_plugins.backbones.chain.model import Weights
 
+STIFFNESS_FLOOR, STIFFNESS_POWER = 10, 0.65
+"""How the objective's curvature along a weight grows with its attribute's count. It affects only speed."""
+
 
 def _lay_out(
     samples: nb.Samples, features: Features, channel: nb.Channel | None
@@ -68,14 +71,25 @@ class Objective:
         self.gradient = simd.zeros(len(self.dense), classes)
 
         known = samples.labels != nb.IGNORE
-        self.row_gradient[features.slots[:, known], samples.labels[known]] = 1
+        labels = samples.labels[known]
+        for slot in features.slots:
+            self.row_gradient.reshape(-1)[slot[known] * np.intp(self.dense.shape[1]) + labels] = 1
         self._gather_gradient()
         free = (self.gradient != 0) | (self.dense != 0)
         free[:, classes:] = False
         self.free = np.flatnonzero(free)
         self.origin = self.dense.take(self.free)
-        self.free_transitions = (_transition_counts(samples, samples.labels) > 0) | (start.transitions != 0)
-        self.size = len(self.free) + int(self.free_transitions.sum())
+        transitions = _transition_counts(samples, samples.labels)
+        self.free_transitions = (transitions > 0) | (start.transitions != 0)
+
+        weights = np.repeat(samples.sample_weights.astype(float), samples.inputs.lengths)
+        attributes = sum(np.bincount(slot, weights, minlength=rows) for slot in features.slots) @ membership
+        self.counts = np.concatenate([attributes[self.free // self.dense.shape[1]], transitions[self.free_transitions]])
+        self.size = len(self.counts)
+
+    def step_scales(self) -> np.ndarray:
+        """The weights of frequent attributes must move in smaller steps."""
+        return ((self.counts + STIFFNESS_FLOOR) ** -STIFFNESS_POWER).astype(np.float32)
 
     def _gather_gradient(self) -> None:
         kernels.sum_rows(simd.rows(self.row_gradient), *self.rows_of, simd.rows(self.gradient))
