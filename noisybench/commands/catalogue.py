@@ -44,7 +44,7 @@ def data(name: str | None = None, plugins: Names = ()) -> dict[str, str]:
         return {dataset.name: _state(dataset) for dataset in registry.all(Dataset) if dataset.tasks}
     dataset = registry.get(Dataset, name)
     dataset.locate()
-    corpus = protocol.load.__wrapped__(dataset, "")
+    corpus = protocol.load_verified(dataset)
     sizes = ", ".join(f"{len(samples):,} {partition}" for partition, samples in corpus.partitions.items())
     return {name: f"{_state(dataset)}; samples: {sizes}; fingerprint {corpus.fingerprint}"}
 

@@ -4,20 +4,20 @@ import logging
 import math
 import shlex
 import tempfile
-from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from noisybench.commands.arguments import Names, as_list, check_counts
 from noisybench.commands.comparison import Comparison, Diagnosis, summarise
-from noisybench.commands.run import Names, as_list, check_counts
 from noisybench.engine.cells import Grid
 from noisybench.engine.fit_cache import FitCache
 from noisybench.engine.runner import compute_and_store, pending
 from noisybench.engine.source import forget_sources
 from noisybench.engine.store import Record, Store
 from noisybench.engine.suite import CLEAN, STANDARD, build_suite
+from noisybench.engine.suite_file import FILES_DATASET
 from noisybench.engine.trainer import Trainer
 from noisybench.errors import UsageError
 from noisybench.formats.reading import announce, read_all, require_trainable, together
@@ -51,7 +51,7 @@ def compare(
     folds: int = 5,
     jobs: int | None = None,
     out: str | Path | None = None,
-    plugins: Iterable[str | Path] = (),
+    plugins: Names = (),
     **options: Any,
 ) -> Comparison:
     """Rank the methods on your data, by cross-validation on gold, or on the folds of `test`.
@@ -60,7 +60,7 @@ def compare(
     """
     check_counts(jobs=jobs)
     forget_sources()
-    plugins, methods = list(plugins), as_list(methods)
+    plugins, methods = as_list(plugins), as_list(methods)
     registry, reading = Registry(plugins), ReadOptions.of(options)
     for method in methods:
         registry.get(Method, method)
@@ -81,7 +81,8 @@ def compare(
 
     with nullcontext(out) if out else tempfile.TemporaryDirectory() as folder:
         store = Store(Path(folder), NAME)
-        store.describe(grid.layout() | {"command": _command_line(NAME, noisy, gold, test=test, **reading.given())})
+        flags = {"test": test, "method": methods, "backbone": backbone, "folds": folds, "plugin": plugins}
+        store.describe(grid.layout() | {"command": _command_line(NAME, noisy, gold, **flags, **reading.given())})
         failed = _compute(grid, store, registry, jobs)
         board = Board.of(store)
         if out:
@@ -102,7 +103,7 @@ def _suite(files: dict[str, Any], gold: int, folds: int, methods: list[str], bac
     return {
         "title": "Methods on your data",
         "description": f"Scores are on {folds} folds of the {tested_on} set. No copy of a tested sample is trained on.",
-        "dataset": "files",
+        "dataset": FILES_DATASET,
         "files": files,
         "backbone": backbone,
         "seeds": folds,
@@ -155,12 +156,7 @@ def _diagnose(
 
 
 def _correct_command(
-    noisy: str | Path,
-    gold: str | Path,
-    method: str,
-    backbone: str | None,
-    reading: ReadOptions,
-    plugins: list[str | Path],
+    noisy: str | Path, gold: str | Path, method: str, backbone: str | None, reading: ReadOptions, plugins: list[str]
 ) -> str:
     out = f"corrected-{Path(noisy).resolve().name}"
     options = replace(reading, images=reading.images[:2]).given()  # A third folder is the test set's.

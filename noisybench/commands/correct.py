@@ -1,11 +1,11 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from noisybench.commands.arguments import Names, as_list
 from noisybench.engine.fit_cache import FitCache
 from noisybench.engine.trainer import Trainer
 from noisybench.errors import Unsupported, UsageError
@@ -47,7 +47,7 @@ def correct(
     backbone: str | None = None,
     seed: int = 0,
     force: bool = False,
-    plugins: Iterable[str | Path] = (),
+    plugins: Names = (),
     **options: Any,
 ) -> Correction:
     """Write the noisy set with better labels, in its own format, and beside it a table and a page of the changes.
@@ -56,7 +56,7 @@ def correct(
     """
     if seed < 0:
         raise UsageError(f"--seed cannot be negative, as {seed} is")
-    registry, reading, out = Registry(plugins), ReadOptions.of(options), Path(out)
+    registry, reading, out = Registry(as_list(plugins)), ReadOptions.of(options), Path(out)
     registry.get(Method, method)
     sources = read_all([noisy, gold], reading)
     require_trainable(sources)

@@ -1,9 +1,9 @@
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from noisybench.commands.arguments import Names, as_list
 from noisybench.engine import protocol
 from noisybench.errors import UsageError
 from noisybench.formats.output import check_outputs, replacing
@@ -20,13 +20,13 @@ def corrupt(
     *,
     seed: int = 0,
     force: bool = False,
-    plugins: Iterable[str | Path] = (),
+    plugins: Names = (),
     **options: Any,
 ) -> dict[str, float]:
     """Write a noisy copy in the same format. Returns how many elements changed, and the copy's scores."""
     if seed < 0:
         raise UsageError(f"--seed cannot be negative, as {seed} is")
-    registry, reading = Registry(plugins), ReadOptions.of(options)
+    registry, reading = Registry(as_list(plugins)), ReadOptions.of(options)
     (source,) = read_all([clean], reading)
     require_labels(source)
     (samples,) = together([source], reading)

@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from noisybench.digest import digest
+from noisybench.engine.split import Split, choose
 from noisybench.engine.trainer import Trainer
 from noisybench.errors import Unsupported, UsageError, unknown
 from noisybench.kinds import Corpus, Corruption, Dataset, Method, Problem
@@ -17,26 +18,6 @@ from noisybench.tasks.base import Scores
 
 REMEMBERED_ELEMENTS = 2**25
 """Corrupted labels up to this size are kept for the next cell. Larger ones would crowd the memory."""
-
-
-@dataclass(frozen=True)
-class Split:
-    """Sizes, and the partitions that the sets come from. The noisy set comes from "train".
-
-    None means all that is left. A gold set larger than its room takes samples from the noisy set, unless
-    it may `overlap` it. With `folds`, the test set is one fold of its partition, chosen by the seed.
-    `distinct` drops every copy of a test input from training. `classes` keeps only the first so many.
-    """
-
-    noisy: int | None = None
-    gold: int | None = None
-    test: int | None = None
-    gold_from: str = "train"
-    test_from: str = "test"
-    overlap: bool = False
-    folds: int | None = None
-    distinct: bool = False
-    classes: int | None = None
 
 
 @dataclass(frozen=True)
@@ -60,14 +41,20 @@ class Draw:
     truth: np.ndarray | None
 
 
-@lru_cache(maxsize=1)
-def load(dataset: Dataset, data: str, classes: int | None = None) -> Corpus:
+def load_verified(dataset: Dataset) -> Corpus:
     corpus = dataset.load()
     if dataset.checksum and corpus.fingerprint != dataset.checksum:
         raise UsageError(
             f"the content of {dataset.locate()} is not {dataset.name}'s: "
             f"its fingerprint is {corpus.fingerprint}, not {dataset.checksum}"
         )
+    return corpus
+
+
+@lru_cache(maxsize=1)
+def load(dataset: Dataset, data: str, classes: int | None = None) -> Corpus:
+    """`data`, the dataset's fingerprint, keeps the cache from serving files that have since changed."""
+    corpus = load_verified(dataset)
     # The corpus serves many cells, so a method that wrote to an image would change the others' scores.
     for part in corpus.partitions.values():
         for image in getattr(part.inputs, "arrays", ()):
@@ -101,49 +88,15 @@ def _corrupted_labels(setting: Setting, seed: int) -> np.ndarray:
     return (corrupt(train, setting.corruption, seed) if setting.corruption else train).labels
 
 
-def _choose(corpus: Corpus, split: Split, seed: int) -> list[tuple[str, np.ndarray]]:
-    """The noisy, gold and test sets, as a partition's name and indices into it."""
-    names = ("train", split.gold_from, split.test_from)
-    for name in set(names) - set(corpus.partitions):
-        raise unknown("partition", name, corpus.partitions)
-    shuffle, fold = divmod(seed, split.folds or 1)
-    left = {
-        name: np.random.default_rng([shuffle, len(corpus.partitions[name])]).permutation(len(corpus.partitions[name]))
-        for name in names
-    }
-
-    def take(role: str, name: str, size: int | None) -> np.ndarray:
-        if size is not None and size > len(left[name]):
-            raise UsageError(f"the {role} set needs {size} samples, but '{name}' has only {len(left[name])} left")
-        chosen, left[name] = np.split(left[name], [len(left[name]) if size is None else size])
-        return chosen
-
-    if split.folds:
-        test = left[names[2]][fold :: split.folds]
-        left[names[2]] = np.delete(left[names[2]], np.s_[fold :: split.folds])
-    else:
-        test = take("test", names[2], split.test)
-    if split.distinct:
-        tested = {digest(corpus.partitions[names[2]].inputs[index]) for index in test}
-        for name in set(names[:2]):
-            inputs = corpus.partitions[name].inputs
-            left[name] = left[name][np.array([digest(inputs[i]) not in tested for i in left[name]], dtype=bool)]
-    # Gold comes from one end and noisy from the other, so smaller sets of either are subsets of larger ones.
-    pool = left["train"]
-    gold_size = split.gold if split.gold is None or not split.distinct else min(split.gold, len(left[names[1]]))
-    gold = take("gold", names[1], gold_size)
-    noisy = (pool if split.overlap else left["train"])[::-1][: split.noisy]
-    return [(name, np.sort(chosen)) for name, chosen in zip(names, (noisy, gold, test), strict=True)]
-
-
 def draw(setting: Setting, seed: int) -> Draw:
     corpus = load(setting.dataset, setting.data, setting.split.classes)
-    chosen = _choose(corpus, setting.split, seed)
-    clean, gold, test = (corpus.partitions[name].take(indices) for name, indices in chosen)
-    train = corpus.partitions["train"]
+    parts, split = corpus.partitions, setting.split
+    in_noisy, in_gold, in_test = choose(parts, split, seed)
+    train = parts["train"]
+    clean, gold, test = train.take(in_noisy), parts[split.gold_from].take(in_gold), parts[split.test_from].take(in_test)
     labels_of = _corrupted_labels if len(train.labels) <= REMEMBERED_ELEMENTS else _corrupted_labels.__wrapped__
-    labels = labels_of(replace(setting, split=Split(classes=setting.split.classes)), seed)
-    noisy = clean.with_labels(train.with_labels(labels).take(chosen[0][1]).labels)
+    labels = labels_of(replace(setting, split=Split(classes=split.classes)), seed)
+    noisy = clean.with_labels(train.with_labels(labels).take(in_noisy).labels)
     return Draw(noisy, gold, test, clean.labels if corpus.verified else None)
 
 

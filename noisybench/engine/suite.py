@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from noisybench.engine.protocol import Split
+from noisybench.engine.split import Split
 from noisybench.engine.suite_file import Table, is_suite_file, locate_suite, merged, read_table
 from noisybench.errors import UsageError, unknown
 from noisybench.registry import Registry, parse_spec

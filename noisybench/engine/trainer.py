@@ -27,7 +27,7 @@ ABILITIES = {
 
 @dataclass(frozen=True, eq=False)
 class Trainer:
-    """`problem.backbone`. `reused` holds the CPU seconds of the fits that it took from the cache."""
+    """`problem.backbone`. `reused` holds each fit's CPU seconds if it came from the cache, and 0 if it ran here."""
 
     plugin: Backbone
     seed: int = 0

@@ -9,7 +9,8 @@ import noisybench as nb
 from helpers import blobs, classified, tagged
 from noisybench.engine import protocol
 from noisybench.engine.fit_cache import FitCache
-from noisybench.engine.protocol import Setting, Split
+from noisybench.engine.protocol import Setting
+from noisybench.engine.split import Split
 from noisybench.engine.trainer import Trainer
 from noisybench_plugins.backbones import Crf
 from noisybench_plugins.corruptions import Flipped, MissingMasks, MissingTags
@@ -59,6 +60,14 @@ def test_folds_test_each_sample_once_and_train_on_no_copy_of_it():
 def test_too_large_a_set_is_refused():
     with pytest.raises(nb.UsageError, match="the gold set needs 80 samples, but 'train' has only 70 left"):
         drawn(replace(SPLIT, gold=80))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"), [({"folds": 101}, "only 100 samples, too few for 101 folds"), ({"test": 0}, "is empty")]
+)
+def test_an_empty_test_set_is_refused(change, cause):
+    with pytest.raises(nb.UsageError, match=cause):
+        drawn(replace(SPLIT, **change))
 
 
 def reachable_arrays(root):

@@ -19,24 +19,23 @@ class Files(nb.ReadOptions, nb.Dataset):
     test: str | None = None
     folder: str = "."
 
+    def _located(self, name: str) -> str:
+        """A name that leads nowhere in the folder may be a Hub id, so it stays as it is."""
+        path = Path(self.folder, name)
+        without_split = Path(str(path).partition("@")[0])
+        is_local = without_split.exists() or (path.parent.exists() and not name.startswith("hf:"))
+        return str(path) if is_local else name
+
     @cached_property
     def _sets(self) -> dict[str, nb.Samples]:
-        def located(name: str) -> str:
-            """A name that is no file here may be a dataset's id."""
-            path = Path(self.folder, name)
-            return (
-                str(path)
-                if Path(str(path).partition("@")[0]).exists() or (path.parent.exists() and name[:3] != "hf:")
-                else name
-            )
-
-        roles = {role: located(name) for role in ("train", "noisy", "gold", "test") if (name := getattr(self, role))}
+        named = {"train": self.train, "noisy": self.noisy, "gold": self.gold, "test": self.test}
+        roles = {role: self._located(name) for role, name in named.items() if name}
         if not (self.train or self.noisy):
             raise nb.UsageError("a [files] table needs `train`, with true labels, or `noisy`")
         options = {field.name: getattr(self, field.name) for field in fields(nb.ReadOptions)}
         options |= {
-            "images": tuple(map(located, self.images)),
-            "colour_map": self.colour_map and located(self.colour_map),
+            "images": tuple(map(self._located, self.images)),
+            "colour_map": self.colour_map and self._located(self.colour_map),
         }
         return dict(zip(roles, nb.read(*roles.values(), **options), strict=True))
 
