@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scipy.ndimage import label
+from scipy.ndimage import distance_transform_edt, label
 
 import noisybench as nb
 from helpers import blobs, classified, masked, spelled, tagged
@@ -16,6 +16,7 @@ from noisybench_plugins.corruptions import (
     MissingMasks,
     MissingTags,
 )
+from noisybench_plugins.corruptions.masks import _core
 from noisybench_plugins.datasets import Gmb
 
 
@@ -108,6 +109,12 @@ def test_coarse_polygons_lie_inside_their_regions_and_lose_small_objects():
     assert ((coarse == mask) | (coarse == 0)).all()
     assert 0.7 < (coarse == 1).sum() / (mask == 1).sum() < 0.92
     assert (coarse[60, 80], coarse[7, 7], coarse[0, 0]) == (2, 0, nb.IGNORE)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_regions_core_is_what_a_distance_transform_of_the_whole_image_gives(seed):
+    region = np.random.default_rng(seed).random((9, 12)).repeat(5, 0).repeat(4, 1) < 0.4
+    np.testing.assert_array_equal(_core(region, 1.5, 0), distance_transform_edt(region) > 1.5)
 
 
 def test_small_masks_are_made_imprecise_too():

@@ -18,6 +18,22 @@ def _objects(region: np.ndarray) -> Iterator[tuple[tuple[slice, ...], np.ndarray
         yield box, numbered[box] == number
 
 
+def _core(region: np.ndarray, margin: float, min_pixels: float) -> np.ndarray:
+    """The pixels more than `margin` from the region's outline. The image's own edge is no outline."""
+    from scipy.ndimage import distance_transform_edt
+
+    if region.all():
+        return region
+    core = np.zeros_like(region)
+    # Object by object, since the whole image for each class would take many times as long.
+    for box, part in _objects(region):
+        if part.sum() >= min_pixels:
+            framed = tuple(slice(max(side.start - 1, 0), side.stop + 1) for side in box)
+            inner = tuple(slice(a.start - b.start, a.stop - b.start) for a, b in zip(box, framed, strict=True))
+            core[box] |= part & (distance_transform_edt(region[framed])[inner] > margin)
+    return core
+
+
 def _polygon(part: np.ndarray, tolerance: float) -> np.ndarray:
     """The pixels inside a polygon with few corners that follows the part's outline."""
     from skimage.measure import approximate_polygon, find_contours, grid_points_in_poly
@@ -42,16 +58,13 @@ class ImpreciseMasks(nb.Corruption):
     min_area: float = 0.001
 
     def apply(self, samples: nb.Samples, rng: np.random.Generator) -> np.ndarray:
-        from scipy.ndimage import distance_transform_edt
-
         labels = np.minimum(samples.labels, 0)
         for mask, coarse in zip(nb.masks_of(samples), nb.masks_of(samples, labels), strict=True):
             margin, tolerance = (max(1, share * np.hypot(*mask.shape)) for share in (self.margin, self.tolerance))
             for label in np.unique(mask[mask > 0]):
-                region = mask == label
-                core = region if region.all() else distance_transform_edt(region) > margin
-                for box, part in _objects(core):
-                    if part.sum() >= self.min_area * mask.size:
+                region, min_pixels = mask == label, self.min_area * mask.size
+                for box, part in _objects(_core(region, margin, min_pixels)):
+                    if part.sum() >= min_pixels:
                         coarse[box][_polygon(part, tolerance) & region[box]] = label
         return labels
 
