@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +14,9 @@ from noisybench.errors import Unsupported
 from noisybench.samples import Samples
 
 State = dict[str, np.ndarray]
+
+KEPT_PROBABILITIES = 2**25
+"""How many numbers `Model.e_step` holds in memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,18 @@ class Inference:
     confidence: np.ndarray
     counts: np.ndarray
 
+    @classmethod
+    def of(cls, probabilities: np.ndarray, codes: np.ndarray, table: np.ndarray) -> Inference:
+        """Bayes' rule for each element alone, from a model's probabilities and a Channel's codes and table."""
+        from noisybench.posterior import posterior
+
+        beliefs, table = (np.ascontiguousarray(each, dtype=np.float32) for each in (probabilities, table))
+        if beliefs.shape != (len(codes), *table.shape[1:]) or codes.min(initial=0) < 0:
+            raise ValueError("a channel needs a code of 0 or more per element, and a table of [code, true label]")
+        if codes.max(initial=0) >= len(table):
+            raise ValueError("a channel's table needs a row for every code")
+        return cls(*posterior(beliefs, codes.astype(np.int32, copy=False), table))
+
 
 class Model(ABC):
     """Anything that labels samples. It never reads their `labels`, except for the array's shape."""
@@ -65,16 +81,24 @@ class Model(ABC):
         labels = np.empty_like(samples.labels)
         confidence = np.empty(len(labels), dtype=np.float16)
         counts = np.zeros(channel.table.shape)
-        table = channel.table.astype(np.float32)
         for elements, chunk in samples.chunks():
-            codes = channel.codes[elements].astype(np.intp)
-            # The floor keeps an observation possible when the model rules its label out.
-            posterior = np.ascontiguousarray(((self.probabilities(chunk) + 1e-12) * table.take(codes, 0)).T)
-            posterior /= posterior.sum(axis=0)
-            labels[elements], confidence[elements] = posterior.argmax(axis=0), posterior.max(axis=0)
-            for true, share in enumerate(posterior):
-                counts[:, true] += np.bincount(codes, share, minlength=len(table))
+            part = Inference.of(self.probabilities(chunk), channel.codes[elements], channel.table)
+            labels[elements], confidence[elements] = part.labels, part.confidence
+            counts += part.counts
         return Inference(labels, confidence, counts)
+
+    def e_step(self, samples: Samples) -> Callable[[Channel], np.ndarray]:
+        """`infer(samples, channel).counts` as a function that is cheap to call for many channels.
+
+        The model runs once. Of a very large set, only elements drawn from all over it are counted.
+        """
+        total, room = len(samples.labels), KEPT_PROBABILITIES // len(samples.classes)
+        kept = np.arange(total) if total <= room else np.unique(np.random.default_rng(0).integers(total, size=room))
+        beliefs = np.empty((len(kept), len(samples.classes)), dtype=np.float32)
+        for elements, chunk in samples.chunks():
+            part = slice(*np.searchsorted(kept, [elements.start, elements.stop]))
+            beliefs[part] = self.probabilities(chunk).take(kept[part] - elements.start, axis=0)
+        return lambda channel: Inference.of(beliefs, channel.codes[kept], channel.table).counts
 
     def state(self) -> State | None:
         """Plain arrays from which the backbone's `restore` rebuilds this model. None keeps it uncached."""

@@ -13,6 +13,7 @@ from noisybench.kinds import Method, Problem
 from noisybench.model import Relabelled
 from noisybench.samples import IGNORE, Samples
 from noisybench.tasks import SEGMENTATION, TAGGING
+from noisybench.tasks.base import confusion
 from noisybench.tasks.tagging import Spans, entity_types
 
 log = logging.getLogger("noisybench")
@@ -55,7 +56,7 @@ class Relabelling:
 
 def _lacking(noisy: Samples, gold: Samples) -> np.ndarray:
     """For each class, and last for IGNORE, whether the noisy set's labels of it are beyond gold's judgement."""
-    seen = [np.isin(np.arange(len(each.classes)), np.unique(each.labels)) for each in (noisy, gold)]
+    seen = [confusion(each.labels, each.labels, len(each.classes)).diagonal() > 0 for each in (noisy, gold)]
     names: list[str] = list(noisy.classes)
     if noisy.task == TAGGING:
         names = ["O", *np.repeat(entity_types(noisy.classes), 2).tolist()]

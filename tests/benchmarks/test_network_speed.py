@@ -5,7 +5,7 @@ from torch import nn
 
 import noisybench as nb
 from noisybench_plugins.backbones import Cnn
-from noisybench_plugins.backbones.neural.device import one_thread
+from noisybench_plugins.backbones.neural.device import repeatable
 from noisybench_plugins.backbones.neural.window import WindowNetwork
 
 
@@ -20,7 +20,7 @@ def test_window_network(once, way):
         rows = (row.contiguous(memory_format=torch.channels_last) for row in windows.permute(1, 2, 0, 3, 4))
         return torch.cat([network.on_windows(row) for row in rows])
 
-    with one_thread(), torch.inference_mode():
+    with repeatable(), torch.inference_mode():
         assert once(network if way == "dense" else window_by_window, image, rounds=2).numel() == 3 * 120 * 160
 
 
@@ -48,6 +48,6 @@ def test_mnist_epoch(once, way):
     images = nb.Images(list(rng.integers(256, size=(60_000, 28, 28, 1), dtype=np.uint8)))
     samples = nb.Samples(nb.CLASSIFICATION, images, rng.integers(10, size=60_000), tuple("0123456789"))
     epoch = plain_epoch if way != "cnn" else lambda each: Cnn(epochs=1, min_steps=1).fit(each, nb.Training()).module
-    with one_thread():
+    with repeatable():
         epoch(samples.take(range(128)))
         assert sum(each.numel() for each in once(epoch, samples).parameters()) == 1_199_882

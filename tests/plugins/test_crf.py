@@ -116,6 +116,7 @@ def test_inference_through_a_channel_matches_enumeration(case):
             np.add.at(counts[channel.codes[k]], (paths[:, t], neighbours(paths, t, channel.side)), posterior)
             assert inferred.confidence[k] == pytest.approx(posterior[paths[:, t] == inferred.labels[k]].sum(), abs=1e-5)
     np.testing.assert_allclose(inferred.counts, counts, atol=1e-4)
+    np.testing.assert_allclose(CrfModel(weights).e_step(samples)(channel), counts, atol=1e-4)
 
 
 def appendix_a(words, pos):
@@ -157,6 +158,15 @@ def test_both_backbones_learn_the_model_of_plain_sklearn_crfsuite(news, backbone
     model = backbone.restore(backbone.fit(train, nb.Training()).state())
     assert np.abs(model.probabilities(test) - expected).max() < 0.01
     assert np.mean(model.predict(test) == np.concatenate(reference.predict(featurised(test))).astype(int)) > 0.998
+
+
+def test_the_default_training_ends_about_as_low_as_crfsuites(news):
+    train = news[0]
+    weights = Crf().fit(train, nb.Training()).weights
+    likelihood = Objective(train, extract(train), weights, None, c2=0)
+    values = np.concatenate([weights.values, weights.transitions.ravel()])
+    ours = likelihood(np.zeros(likelihood.size, np.float32))[0] + 0.1 * (abs(values) + values**2).sum()
+    assert ours == pytest.approx(Crfsuite().train(train).training_log_.last_iteration["loss"], rel=0.005)
 
 
 def test_a_weight_of_two_is_two_copies(news):

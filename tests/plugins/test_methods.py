@@ -135,13 +135,33 @@ def test_confident_learning_judges_by_models_that_have_not_seen_the_label():
     assert np.flatnonzero(spy.seen[-1][0].labels == nb.IGNORE).tolist() == [61]
 
 
-def test_em_recovers_a_known_channel():
+def test_inference_by_element_is_bayes_rule():
+    rng = np.random.default_rng(0)
+    beliefs, table, codes = rng.dirichlet([1] * 3, 500), rng.random((4, 3)), rng.integers(4, size=500)
+    posterior = beliefs * table[codes] / (beliefs * table[codes]).sum(axis=1, keepdims=True)
+    inferred = Fixed(beliefs).infer(classified([0] * 500, side=1), nb.Channel(codes, table))
+    np.testing.assert_array_equal(inferred.labels, posterior.argmax(axis=1))
+    np.testing.assert_allclose(inferred.confidence, posterior.max(axis=1), atol=1e-3)
+    np.testing.assert_allclose(inferred.counts, np.eye(4)[codes].T @ posterior, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("code", "shape"), [(4, (4, 3)), (-1, (4, 3)), (0, (4, 2)), (0, (4, 3, 3))])
+def test_a_channel_that_does_not_fit_is_refused(code, shape):
+    with pytest.raises(ValueError, match="a channel"):
+        Fixed(np.ones((1, 3))).infer(classified([0], side=1), nb.Channel(np.array([code]), np.ones(shape)))
+
+
+@pytest.mark.parametrize(("room", "counted"), [(60_000, 20_000), (18_000, 5200)], ids=["all", "a sample"])
+def test_em_recovers_a_known_channel(monkeypatch, room, counted):
+    monkeypatch.setattr("noisybench.model.KEPT_PROBABILITIES", room)
     rng = np.random.default_rng(0)
     beliefs = rng.dirichlet([0.1] * 3, 20_000)
     true = (beliefs.cumsum(axis=1) < rng.random((20_000, 1))).sum(axis=1)
     observed = classified(np.where((true == 2) & (rng.random(20_000) < 0.4), 1, true), side=1)
-    found = estimate(Fixed(beliefs), observed, *observed.task.neighbourhoods(observed))
-    np.testing.assert_allclose(found.channel.table, [[1, 0, 0], [0, 1, 0.4], [0, 0, 0.6]], atol=0.02)
+    e_step = Fixed(beliefs).e_step(observed)
+    found = estimate(e_step, observed, *observed.task.neighbourhoods(observed))
+    assert e_step(found.channel).sum() == pytest.approx(counted, rel=0.02)
+    np.testing.assert_allclose(found.channel.table, [[1, 0, 0], [0, 1, 0.4], [0, 0, 0.6]], atol=0.03)
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+from copy import deepcopy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,8 @@ from noisybench_plugins.backbones import Cnn, PaperUnet, TimmClassifier, TimmUne
 from noisybench_plugins.backbones.neural.backbone import Shape
 from noisybench_plugins.backbones.neural.cnn import ByteDropout
 from noisybench_plugins.backbones.neural.data import resize_labels
+from noisybench_plugins.backbones.neural.device import device
+from noisybench_plugins.backbones.neural.model import Standardised
 from noisybench_plugins.backbones.neural.window import WindowNetwork
 from noisybench_plugins.methods import EcnFull, EcnJoint, EcnX, EcnY
 
@@ -86,6 +89,21 @@ def test_every_network_and_its_correctors_survive_the_cache(backbone, samples):
         )
         np.testing.assert_array_equal(fresh, cached)
         np.testing.assert_allclose(fresh.sum(axis=1), 1, atol=1e-5)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (40, 1), (9, 2)])
+def test_a_strided_convolution_on_a_narrow_map_has_its_true_gradient(size):
+    torch.manual_seed(0)
+    plain, images = torch.nn.Conv2d(16, 32, 3, stride=2, padding=1), torch.randn(4, 16, *size)
+    ours = Standardised(deepcopy(plain), 16)
+    plain(images).square().sum().backward()
+    ours(images.to(device(), memory_format=torch.channels_last)).square().sum().backward()
+    assert (ours.network.weight.grad.cpu() - plain.weight.grad).norm() < 0.02 * plain.weight.grad.norm()
+
+
+def test_unet_learns_tall_narrow_images():
+    samples = blobs(8, 40, 4)
+    assert main_score(samples, Trainer(Unet(steps=100)).fit(samples).predict(samples)) > 0.9
 
 
 def test_correctors_of_different_backbones_do_not_share_a_fit():

@@ -1,5 +1,6 @@
 """Estimating a noise channel by EM, from a model's beliefs and the observed labels alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,13 +13,14 @@ SMOOTHING = 3.0
 EDGE_VOTE = 2.0
 CHUNK = 2**22
 
+EStep = Callable[[nb.Channel], np.ndarray]
+
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
     """`entropy` is that of an observed label given the truth: the lower, the better the channel fits."""
 
     channel: nb.Channel
-    inference: nb.Inference
     entropy: float
 
 
@@ -41,10 +43,11 @@ def encode(*fields: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
 
 def _pooled(counts: np.ndarray, *fields: np.ndarray) -> np.ndarray:
     """For each code, the sum of the counts of all codes that agree with it in these fields."""
+    from scipy.sparse import csr_array
+
     groups = encode(*fields)[0] if fields else np.zeros(len(counts), dtype=int)
-    sums = np.zeros((groups.max() + 1, *counts.shape[1:]))
-    np.add.at(sums, groups, counts)
-    return sums[groups]
+    members = csr_array((np.ones(len(groups), counts.dtype), (groups, np.arange(len(groups)))))
+    return (members @ counts.reshape(len(counts), -1))[groups].reshape(counts.shape)
 
 
 def _table(counts: np.ndarray, label: np.ndarray, contexts: list[np.ndarray]) -> np.ndarray:
@@ -64,7 +67,7 @@ def _table(counts: np.ndarray, label: np.ndarray, contexts: list[np.ndarray]) ->
     return table
 
 
-def _with_edges(model: nb.Model, noisy: nb.Samples, channel: nb.Channel, around: nb.Neighbourhood) -> nb.Channel:
+def _with_edges(e_step: EStep, noisy: nb.Samples, channel: nb.Channel, around: nb.Neighbourhood) -> nb.Channel:
     """Near an edge, adjust the odds that an element belongs to the class across it.
 
     The channel has said how often labels are wrong, and this only says where. Estimated freely it would
@@ -74,27 +77,26 @@ def _with_edges(model: nb.Model, noisy: nb.Samples, channel: nb.Channel, around:
     assert around.across is not None and around.distance is not None
     fields = (channel.codes, noisy.labels, around.across, around.distance)
     codes, (coarse, label, across, _) = encode(*fields)
-    table = channel.table[coarse]
-    counts = model.infer(noisy, nb.Channel(codes, table)).counts + 1e-3
+    table = channel.table[coarse].astype(float)
+    counts = e_step(nb.Channel(codes, table)) + 1e-3
     where = counts / _pooled(counts, coarse)
     near = np.flatnonzero((across != nb.IGNORE) & (label != nb.IGNORE))
     theirs, ours = (near, across[near]), (near, label[near])
     table[theirs] *= where[theirs] / where[ours]
-    counts = model.infer(noisy, nb.Channel(codes, table)).counts + 1e-3
+    counts = e_step(nb.Channel(codes, table)) + 1e-3
     table[theirs] *= (counts[theirs] / counts[ours]) ** EDGE_VOTE
     return nb.Channel(codes, table / table.max(axis=1, keepdims=True))
 
 
-def estimate(model: nb.Model, noisy: nb.Samples, around: nb.Neighbourhood, *given: np.ndarray) -> Estimate:
-    """The channel P(observed | true, context, *given), and the labels that the model infers through it."""
+def estimate(e_step: EStep, noisy: nb.Samples, around: nb.Neighbourhood, *given: np.ndarray) -> Estimate:
+    """The channel P(observed | true, context, *given). `e_step` is a model's, on the noisy set."""
     codes, (label, *contexts) = encode(noisy.labels, around.context, *given)
     channel = nb.Channel(codes, np.ones((len(label), len(noisy.classes))), around.side)
-    inference = model.infer(noisy, channel)
     for _ in range(ROUNDS):
-        channel = nb.Channel(codes, _table(inference.counts, label, contexts), around.side)
-        inference = model.infer(noisy, channel)
-    entropy = -float((inference.counts * np.log(channel.table)).sum()) / len(codes)
+        # Single precision: with a hundred tags, a chain's table has tens of millions of entries.
+        counts = e_step(channel).astype(np.float32)
+        channel = nb.Channel(codes, _table(counts, label, contexts), around.side)
+    entropy = -float((counts * np.log(channel.table)).sum(dtype=float) / counts.sum(dtype=float))
     if around.across is not None:
-        channel = _with_edges(model, noisy, channel, around)
-        inference = model.infer(noisy, channel)
-    return Estimate(channel, inference, entropy)
+        channel = _with_edges(e_step, noisy, channel, around)
+    return Estimate(channel, entropy)

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import noisybench as nb
-from noisybench_plugins.methods.channel_em import Estimate, estimate
+from noisybench_plugins.methods.channel_em import estimate
 
 WORTH_CHECKING = 0.75
 """The input is tried as a condition only if it cuts the channel's entropy to this share."""
@@ -14,26 +14,41 @@ def _agreement(samples: nb.Samples, predicted: np.ndarray) -> float:
     return samples.task.score(samples, predicted)[samples.task.metrics[0]]
 
 
-def _noise_follows_input(problem: nb.Problem, plain: Estimate, conditioned: Estimate) -> bool:
-    """Whether the plain channel lets systematic errors through, judged against gold.
+def _noise_follows_input(problem: nb.Problem, plain: np.ndarray, conditioned: np.ndarray) -> bool:
+    """Whether the labels inferred through the plain channel keep systematic errors, judged against gold.
 
     A model of the noisy labels should agree with the inferred labels of unseen samples as much as it does
     with gold. If it agrees more, they have kept errors that it can predict from the input.
     """
-    if conditioned.entropy > WORTH_CHECKING * plain.entropy or len(problem.noisy) < 3:
-        return False
+    noisy, gold = problem.noisy, problem.gold
     rng = np.random.default_rng(problem.seed)
-    held_out = rng.permutation(len(problem.noisy)) % 3 == 0
-    model = problem.backbone.fit(problem.noisy.take(np.flatnonzero(~held_out)))
-    unseen = [
-        problem.noisy.with_labels(e.inference.labels).take(np.flatnonzero(held_out)) for e in (plain, conditioned)
-    ]
-    predicted, gold = model.predict(unseen[0]), problem.gold
-    on_gold = gold.with_labels(model.predict(gold))
+    held_out = rng.permutation(len(noisy)) % 3 == 0
+    model = problem.backbone.fit(noisy.take(np.flatnonzero(~held_out)))
+    unseen = [noisy.with_labels(labels).take(np.flatnonzero(held_out)) for labels in (plain, conditioned)]
+    predicted, on_gold = model.predict(unseen[0]), gold.with_labels(model.predict(gold))
     misses = [abs(_agreement(each, predicted) - _agreement(gold, on_gold.labels)) for each in unseen]
     resamples = rng.integers(len(gold), size=(RESAMPLES, len(gold)))
     error = np.std([_agreement(gold.take(chosen), on_gold.take(chosen).labels) for chosen in resamples])
     return bool(misses[0] - misses[1] > STANDARD_ERRORS * error)
+
+
+def _first_pass(problem: nb.Problem) -> tuple[nb.Inference, nb.Neighbourhood, list[np.ndarray]]:
+    """The inferred labels, and what the channel was found to need: a neighbourhood, and perhaps f's prediction."""
+    noisy = problem.noisy
+    f = problem.backbone.fit(noisy)
+    teacher = problem.backbone.fit(problem.gold, start=f)
+    e_step = teacher.e_step(noisy)
+    candidates = [(estimate(e_step, noisy, each), each) for each in noisy.task.neighbourhoods(noisy)]
+    plain, around = min(candidates, key=lambda candidate: candidate[0].entropy)
+    inferred = teacher.infer(noisy, plain.channel)
+
+    foreseen = f.predict(noisy)
+    conditioned = estimate(e_step, noisy, around, foreseen)
+    if conditioned.entropy <= WORTH_CHECKING * plain.entropy and len(noisy) >= 3:
+        rival = teacher.infer(noisy, conditioned.channel)
+        if _noise_follows_input(problem, inferred.labels, rival.labels):
+            return rival, around, [foreseen]
+    return inferred, around, []
 
 
 @dataclass(frozen=True)
@@ -57,21 +72,14 @@ class NoiseChannel(nb.Method):
     def fit(self, problem: nb.Problem) -> nb.Model:
         noisy, gold, backbone = problem.noisy, problem.gold, problem.backbone
         backbone.require("start", "ignore")
-        f = backbone.fit(noisy)
-        teacher = backbone.fit(gold, start=f)
-        candidates = [(estimate(teacher, noisy, each), each) for each in noisy.task.neighbourhoods(noisy)]
-        best, around = min(candidates, key=lambda candidate: candidate[0].entropy)
-        given = [f.predict(noisy)]
-        conditioned = estimate(teacher, noisy, around, *given)
-        best, given = (conditioned, given) if _noise_follows_input(problem, best, conditioned) else (best, [])
-
-        def retrain(inferred: nb.Inference) -> nb.Relabelled:
-            sure = np.where(inferred.confidence >= self.certainty, inferred.labels, nb.IGNORE)
-            model = backbone.fit(nb.concat([noisy.with_labels(sure), gold]))
-            return nb.Relabelled(model, inferred.labels, inferred.confidence)
-
-        student = retrain(best.inference)
+        inferred, around, given = _first_pass(problem)
+        student = self._retrain(problem, inferred)
         for _ in range(self.passes - 1):
-            teacher = backbone.fit(gold, start=student.model)
-            student = retrain(estimate(teacher, noisy, around, *given).inference)
-        return student
+            teacher = backbone.fit(gold, start=student)
+            inferred = teacher.infer(noisy, estimate(teacher.e_step(noisy), noisy, around, *given).channel)
+            student = self._retrain(problem, inferred)
+        return nb.Relabelled(student, inferred.labels, inferred.confidence)
+
+    def _retrain(self, problem: nb.Problem, inferred: nb.Inference) -> nb.Model:
+        sure = np.where(inferred.confidence >= self.certainty, inferred.labels, nb.IGNORE)
+        return problem.backbone.fit(nb.concat([problem.noisy.with_labels(sure), problem.gold]))

@@ -4,7 +4,7 @@ Token k's scores are the sum of the table rows `slots[:, k]`. Tokens come in blo
 sentences, interleaved so that the processor overlaps their recurrences. `previous` gives each token's
 predecessor within its block (-1 at a sentence's start), and `links` which transition matrix leads to it.
 
-numba's disk cache notices edits to this file only, so a test keeps simd.py's fingerprint here: d5547738844ebdfbb62d.
+numba's disk cache notices edits to this file only, so a test keeps simd.py's fingerprint here: d074e3b6eb037e74d3d5.
 """
 
 import numpy as np

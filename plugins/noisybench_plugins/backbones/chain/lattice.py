@@ -12,7 +12,8 @@ IMPOSSIBLE = -1e4
 
 
 def _log(probabilities: np.ndarray) -> np.ndarray:
-    return np.log(probabilities, out=np.full(probabilities.shape, IMPOSSIBLE), where=probabilities > 0)
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities).clip(min=IMPOSSIBLE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,19 +30,20 @@ class Evidence:
     def of(cls, channel: nb.Channel, sentences: nb.Sentences) -> "Evidence":
         table, codes = channel.table, channel.codes.astype(np.int32) + 1
         labels = table.shape[1]
-        neutral = np.ones((1, labels, labels))
+        neutral = np.ones((1, labels, labels), dtype=np.float32)
         if table.ndim == 2:
             return cls(codes, _log(np.vstack([neutral[:, 0], table])), np.zeros_like(codes), neutral)
         # All that does not depend on the neighbour goes into the token's score, where zeros are exact.
         peak = table.max(axis=2)
-        factors = np.divide(table, peak[..., None], out=np.ones(table.shape), where=peak[..., None] > 0)
+        factors = np.ones((1 + len(table), labels, labels), dtype=np.float32)
+        np.divide(table, peak[..., None], out=factors[1:], where=peak[..., None] > 0)
         at_end = sentences.shifted(codes, channel.side, 0) == 0
         scores = _log(np.vstack([neutral[:, 0], peak, table[:, :, 0]]))
         if channel.side == 1:
             links = sentences.shifted(codes, -1, 0)
         else:
             links, factors = codes * ~at_end, factors.transpose(0, 2, 1)
-        return cls(codes + at_end * len(table), scores, links, np.vstack([neutral, factors]))
+        return cls(codes + at_end * len(table), scores, links, factors)
 
 
 class Lattice:
@@ -65,7 +67,7 @@ class Lattice:
         self.feature_slots = self.slots = features.slots.take(source, axis=1)
         self.feature_rows = len(features.starts) - 1
         self.links = np.zeros_like(self.order)
-        self.factors = np.ones((1, labels, labels))
+        self.factors = np.ones((1, labels, labels), dtype=np.float32)
         self.table = simd.zeros(self.feature_rows + (len(evidence.scores) if evidence else 0), labels)
         if evidence:
             applies = True if observed is None else observed[self.order]
@@ -88,7 +90,7 @@ class Lattice:
         self, transitions: np.ndarray, truth: np.ndarray, weights: np.ndarray, slots: np.ndarray, sink: np.ndarray
     ) -> tuple[float, np.ndarray]:
         """As the kernel. Returns Σ weight × (log Z − true token scores), and the transitions' counts by link."""
-        into = (np.exp(transitions) * self.factors).astype(np.float32)
+        into = np.exp(transitions).astype(np.float32) * self.factors
         pair_sums = np.zeros((len(into) * self.labels, self.labels))
         loss = kernels.forward_backward(
             self._layout,
@@ -106,7 +108,9 @@ class Lattice:
         )
         logs = np.log(self._scales, out=self._scales)
         logs *= weights
-        return loss + float(logs.sum(dtype=np.float64)), pair_sums.reshape(into.shape) * into
+        pairs = pair_sums.reshape(into.shape)
+        pairs *= into
+        return loss + float(logs.sum(dtype=np.float64)), pairs
 
     def marginals(self, transitions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each token's marginals in reading order, and the expected transition counts by link."""
@@ -119,7 +123,7 @@ class Lattice:
     def best_path(self, transitions: np.ndarray) -> np.ndarray:
         """The most likely labels in reading order."""
         path = np.full(len(self.order), -1, dtype=np.int32)
-        scores = simd.rows(simd.padded(transitions + _log(self.factors)))
+        scores = simd.rows(simd.padded(transitions.astype(np.float32) + _log(self.factors)))
         kernels.viterbi(self._layout, simd.rows(self.table), scores, self._work[0], path)
         labels = np.empty_like(path)
         labels[self.order] = path

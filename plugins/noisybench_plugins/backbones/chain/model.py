@@ -1,6 +1,8 @@
 """A trained CRF."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -64,18 +66,27 @@ class CrfModel(nb.Model):
     def predict(self, samples: nb.Samples) -> np.ndarray:
         return self._lattice(samples).best_path(self.weights.transitions).astype(samples.labels.dtype)
 
-    def infer(self, samples: nb.Samples, channel: nb.Channel) -> nb.Inference:
+    def _posteriors(self, samples: nb.Samples, channel: nb.Channel) -> Iterator[tuple[Lattice, np.ndarray, np.ndarray]]:
+        """For each chunk, its lattice, its marginals, and its expected counts by [code, true, neighbour's true]."""
         codes, classes = channel.table.shape[:2]
         table = np.broadcast_to(channel.table.reshape(codes, classes, -1), (codes, classes, classes))
-        labels = np.empty_like(samples.labels)
-        confidence = np.empty(len(labels), dtype=np.float32)
-        counts = np.zeros(table.shape)
         for elements, chunk in samples.chunks():
-            lattice = self._lattice(chunk, nb.Channel(channel.codes[elements], table, channel.side))
-            labels[elements] = path = lattice.best_path(self.weights.transitions)
+            observed = channel.codes[elements]
+            lattice = self._lattice(chunk, nb.Channel(observed, table, channel.side))
             marginals, pairs = lattice.marginals(self.weights.transitions)
-            confidence[elements] = marginals[np.arange(len(path)), path]
-            counts += pairs[1:] if channel.side == 1 else pairs[1:].transpose(0, 2, 1)
-            at_end = chunk.inputs.shifted(np.zeros(len(path), dtype=bool), channel.side, True)
-            np.add.at(counts[:, :, 0], channel.codes[elements][at_end], marginals[at_end])
-        return nb.Inference(labels, confidence, counts)
+            counts = pairs[1:] if channel.side == 1 else pairs[1:].transpose(0, 2, 1)
+            at_end = chunk.inputs.shifted(np.zeros(len(observed), dtype=bool), channel.side, True)
+            np.add.at(counts[:, :, 0], observed[at_end], marginals[at_end])
+            yield lattice, marginals, counts
+
+    def infer(self, samples: nb.Samples, channel: nb.Channel) -> nb.Inference:
+        paths, confidence, total = [], [], np.zeros(())
+        for lattice, marginals, counts in self._posteriors(samples, channel):
+            paths.append(path := lattice.best_path(self.weights.transitions))
+            confidence.append(marginals[np.arange(len(path)), path])
+            total = total + counts
+        return nb.Inference(np.concatenate(paths).astype(samples.labels.dtype), np.concatenate(confidence), total)
+
+    def e_step(self, samples: nb.Samples) -> Callable[[nb.Channel], np.ndarray]:
+        """A token's posterior depends on what was observed around it, so each step runs the chain anew."""
+        return lambda channel: reduce(np.add, (counts for _, _, counts in self._posteriors(samples, channel)))

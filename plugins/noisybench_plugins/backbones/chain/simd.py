@@ -36,7 +36,7 @@ def padded(values: np.ndarray) -> np.ndarray:
     """The values' last axis as rows, filled up with zeros."""
     labels = values.shape[-1]
     array = zeros(values.size // labels, labels)
-    array[:, :labels] = values.reshape(-1, labels)
+    array.reshape(*values.shape[:-1], array.shape[1])[..., :labels] = values
     return array
 
 

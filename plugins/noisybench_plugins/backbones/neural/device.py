@@ -40,12 +40,13 @@ def mend_strided_convolutions(network: nn.Module) -> None:
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
-    """Sums depend on the number of threads. Cores are used by running several fits at once."""
+def repeatable() -> Iterator[None]:
+    """Fix the order of sums: one thread, and cuDNN's deterministic kernels. Several fits at once use the cores."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        yield
+        with torch.backends.cudnn.flags(enabled=True, deterministic=True):
+            yield
     finally:
         torch.set_num_threads(before)
 

@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy
 import noisybench as nb
 from noisybench_plugins.backbones.neural.backbone import Shape, TorchBackbone
 from noisybench_plugins.backbones.neural.data import batches
-from noisybench_plugins.backbones.neural.device import device, one_thread
+from noisybench_plugins.backbones.neural.device import device, repeatable
 from noisybench_plugins.backbones.neural.model import Standardised, TorchModel
 from noisybench_plugins.backbones.neural.optimisers import OPTIMISERS
 
@@ -52,7 +52,7 @@ def train(backbone: TorchBackbone, samples: nb.Samples, training: nb.Training) -
     targets = training.channel.codes if training.channel else samples.labels
     element_losses = _element_losses(training)
 
-    with one_thread(), torch.random.fork_rng(devices=[device()] if device().type == "cuda" else []):
+    with repeatable(), torch.random.fork_rng(devices=[device()] if device().type == "cuda" else []):
         examples = backbone.examples(samples, shape)
         torch.manual_seed(training.seed)
         module = Standardised(backbone.network(shape, pretrained=start is None), shape.channels)

@@ -14,7 +14,7 @@ from torch.nn.functional import interpolate
 import noisybench as nb
 from noisybench_plugins.backbones.neural.backbone import Shape, TorchBackbone
 from noisybench_plugins.backbones.neural.data import Example, collate, grids
-from noisybench_plugins.backbones.neural.device import autocast, device, mend_strided_convolutions, one_thread
+from noisybench_plugins.backbones.neural.device import autocast, device, mend_strided_convolutions, repeatable
 
 BATCH_PIXELS = 100_000
 
@@ -66,7 +66,7 @@ class TorchModel(nb.Model):
 
     def probabilities(self, samples: nb.Samples) -> np.ndarray:
         result = np.empty((len(samples.labels), self.shape.classes), dtype=np.float32)
-        with one_thread(), torch.inference_mode():
+        with repeatable(), torch.inference_mode():
             for target, shares in zip(grids(samples, result), self._softmax(samples), strict=True):
                 if shares.shape != target.shape:
                     # Enlarged with the classes last in memory, as the result has them.

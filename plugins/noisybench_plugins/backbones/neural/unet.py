@@ -75,7 +75,7 @@ class UNet(nn.Module):
         *skips, x = self.encoder(images)
         for up, join, skip in zip(self.ups, self.blocks, reversed(skips), strict=True):
             x = join(torch.cat([interpolate(up(x), skip.shape[2:]), skip], dim=1))
-        logits = pixel_shuffle(self.head(x).contiguous(), self.stride)
+        logits = pixel_shuffle(self.head(x), self.stride)
         if logits.shape[2] < images.shape[2] or logits.shape[3] < images.shape[3]:
             return interpolate(logits, images.shape[2:], mode="bilinear")
         return logits[:, :, : images.shape[2], : images.shape[3]]
