@@ -126,7 +126,8 @@ def _suite(files: dict[str, Any], gold: int, folds: int, methods: list[str], bac
 def _compute(grid: Grid, store: Store, registry: Registry, jobs: int | None) -> list[Record]:
     """Store the cells that are missing, and return the records of those that failed."""
     cells = grid.cells([place for place in grid.places() if place.method != CLEAN])
-    records = compute_and_store(list(pending(grid, store, cells)), registry.files, FitCache(), jobs)
+    todo = list(pending(grid, store, cells))
+    records = [record for _, record in compute_and_store(todo, registry.files, FitCache(), jobs)]
     # The folder may also hold the cells of other data, methods or folds. They stay, but off the board.
     wanted = {cell.key for cell in cells}
     others = [record.stamp for key, record in store.read().items() if key not in wanted]

@@ -1,6 +1,9 @@
 from __future__ import annotations
 
+import logging
 import time
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +20,8 @@ from noisybench.errors import DataMissing, UsageError
 from noisybench.registry import Registry
 from noisybench.report.site import check_folder, main_table, publish
 from noisybench.storage import cache_folder
+
+log = logging.getLogger("noisybench")
 
 
 @dataclass
@@ -89,7 +94,8 @@ def run(
     # Before as well as after, so that a run that is stopped shows no stale record.
     for store, grid in ready.items():
         update_layout(grid, store)
-    records = compute_and_store(todo, registry.files, cache, jobs, scheduler)
+    with closing(compute_and_store(todo, registry.files, cache, jobs, scheduler)) as finished:
+        records = _collect(finished, todo)
     for store in {each.store for each in todo}:
         update_layout(ready[store], store)
     for folder in dict.fromkeys(store.folder for store in ready):
@@ -99,6 +105,19 @@ def run(
     summary.tables = {store.suite: main_table(store) for store in ready}
     summary.pages = [store.folder / f"{store.suite}.md" for store in ready]
     return summary
+
+
+def _collect(finished: Iterable[tuple[Pending, Record]], todo: list[Pending]) -> list[Record]:
+    """The records. Table 1 is written as soon as its first seed is in, since the rest may take an hour."""
+    awaited = {each for each in todo if each.in_table1 and each.cell.seed == 0}
+    records = []
+    for each, record in finished:
+        records.append(record)
+        if awaited == {each} and len(records) < len(todo):
+            publish(each.store.folder)
+            log.info("Table 1 has its first seed: %s", each.store.folder / "README.md")
+        awaited.discard(each)
+    return records
 
 
 def _missing_data(grid: Grid, dry_run: bool) -> DataMissing | None:

@@ -18,7 +18,7 @@ from noisybench.storage import write_text
 log = logging.getLogger("noisybench")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pending:
     """A cell to compute. `reason` is "missing", "failed", "rerun", or "stale" with what has changed."""
 
@@ -26,6 +26,11 @@ class Pending:
     reason: str
     grid: Grid
     store: Store
+
+    @property
+    def in_table1(self) -> bool:
+        suite, place = self.grid.suite, self.cell.place
+        return place.row in suite.table1 and place.method in (CLEAN, *suite.columns)
 
 
 def pending(grid: Grid, store: Store, cells: Sequence[Cell], rerun: bool = False) -> Iterator[Pending]:
@@ -53,11 +58,10 @@ def in_order(todo: Sequence[Pending]) -> list[Pending]:
 
     def priority(each: Pending) -> tuple[int, ...]:
         suite, place = each.grid.suite, each.cell.place
-        in_table1 = place.row in suite.table1 and place.method in (CLEAN, *suite.columns)
         row = rows[suite.name, place.row]
         # Along a diagonal, cells differ in both row and method, so workers seldom wait for the same fit.
         diagonal = methods[place.method] + 2 * row
-        return each.cell.seed, not in_table1, suites[suite.name], diagonal, row
+        return each.cell.seed, not each.in_table1, suites[suite.name], diagonal, row
 
     return sorted(todo, key=priority)
 
@@ -97,12 +101,11 @@ def execute(jobs: Sequence[Job], workers: int | None, scheduler: str | None = No
 
 def compute_and_store(
     todo: Sequence[Pending], files: tuple[Path, ...], cache: FitCache, workers: int | None, scheduler: str | None = None
-) -> list[Record]:
+) -> Generator[tuple[Pending, Record]]:
+    """Yield each cell with its record, once that is stored."""
     todo = in_order(todo)
-    records = []
     jobs = [Job.of(each.cell, files, cache, _sheet(each)) for each in todo]
     with closing(execute(jobs, workers, scheduler)) as finished:
         for index, record in finished:
             todo[index].store.add(record)
-            records.append(record)
-    return records
+            yield todo[index], record

@@ -11,6 +11,7 @@ from helpers import fits_logged
 from noisybench.engine.fit_cache import FitCache
 from noisybench.engine.progress import seconds_left
 from noisybench.engine.source import _analyse
+from noisybench.engine.store import Store
 from noisybench.engine.suite import load_suite
 from noisybench.registry import Registry
 
@@ -26,6 +27,22 @@ def edit(file, old, new):
 
 def stale_methods(tiny):
     return {cell.split()[2] for cell, _ in nb.run(**tiny, dry_run=True).pending}
+
+
+def test_table_1_is_written_once_its_first_seed_is_in(tiny, monkeypatch):
+    edit("tiny.toml", "seeds = 2", 'seeds = 2\ntable1 = ["missing"]\ncolumns = ["gold-only"]')
+    add, pages = Store.add, []
+
+    def watched(store, record):
+        pages.append("".join(page.read_text() for page in Path("leaderboards").glob("README.md")))
+        add(store, record)
+
+    monkeypatch.setattr(Store, "add", watched)
+    nb.run(**tiny, jobs=1)
+    cell = "seed == 0 and row == 'missing' and method == 'gold-only' and metric == 'span-f1'"
+    first = nb.results().query(cell)["value"].item()
+    assert pages[:2] == ["", ""]
+    assert f"{first:.3f}" in pages[2]
 
 
 def test_no_fit_is_trained_twice(tiny):
