@@ -14,6 +14,7 @@ from noisybench_plugins.backbones.chain import kernels, simd
 from noisybench_plugins.backbones.chain.features import extract
 from noisybench_plugins.backbones.chain.model import CrfModel, Weights
 from noisybench_plugins.backbones.chain.objective import Objective
+from noisybench_plugins.backbones.chain.owlqn import minimise
 from noisybench_plugins.datasets import ToyNews
 
 
@@ -167,6 +168,15 @@ def test_the_default_training_ends_about_as_low_as_crfsuites(news):
     values = np.concatenate([weights.values, weights.transitions.ravel()])
     ours = likelihood(np.zeros(likelihood.size, np.float32))[0] + 0.1 * (abs(values) + values**2).sum()
     assert ours == pytest.approx(Crfsuite().train(train).training_log_.last_iteration["loss"], rel=0.005)
+
+
+def test_the_optimiser_crosses_a_flat_slope_without_leaping_into_overflow():
+    def valley(x):
+        """Lowest at 20. Beyond 30 the value is still a number, and the gradient is not, as in a chain."""
+        value = np.hypot(1, x - 20).sum() if x.max() < 30 else 2.0
+        return float(value), (x - 20) / np.hypot(1, x - 20) if x.max() < 30 else x * np.nan
+
+    assert minimise(valley, np.ones(1, np.float32), 0, 50) == pytest.approx([20], abs=0.01)
 
 
 def test_a_weight_of_two_is_two_copies(news):

@@ -84,7 +84,9 @@ class Objective:
 
         weights = np.repeat(samples.sample_weights.astype(float), samples.inputs.lengths)
         attributes = sum(np.bincount(slot, weights, minlength=rows) for slot in features.slots) @ membership
-        self.counts = np.concatenate([attributes[self.free // self.dense.shape[1]], transitions[self.free_transitions]])
+        # A transition's attribute is the label before.
+        labels_before = transitions.sum(axis=1)[np.nonzero(self.free_transitions)[0]]
+        self.counts = np.concatenate([attributes[self.free // self.dense.shape[1]], labels_before])
         self.size = len(self.counts)
 
     def step_scales(self) -> np.ndarray:

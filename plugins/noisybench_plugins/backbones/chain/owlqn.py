@@ -12,6 +12,8 @@ from numba import njit
 MEMORY = 12
 BACKTRACKS = 20
 SUFFICIENT_DECREASE = 1e-4
+MAX_MOVE = 3.0
+"""No weight moves further in one iteration. Where the objective is flat, one could leap to the edge of overflow."""
 PERIOD, MIN_PROGRESS = 10, 1e-5
 """As CRFsuite, stop once PERIOD iterations have improved the objective by less than this share."""
 
@@ -87,6 +89,7 @@ def minimise(smooth: Callable[[Array], tuple[float, Array]], scales: Array, c1: 
             break
         direction = _direction(descent, scales, steps, changes, products, stored)
         step = 1.0 if stored else _dot(direction, direction) ** -0.5
+        step = min(step, MAX_MOVE / float(np.abs(direction).max()))
         for _ in range(BACKTRACKS):
             moved = x + np.float32(step) * direction if not c1 else np.empty_like(x)
             if c1:
@@ -94,7 +97,7 @@ def minimise(smooth: Callable[[Array], tuple[float, Array]], scales: Array, c1: 
             value, new_gradient = smooth(moved)
             value += c1 * float(np.abs(moved).sum(dtype=np.float64))
             s = moved - x
-            if np.isfinite(value) and value <= values[-1] - SUFFICIENT_DECREASE * _dot(s, descent):
+            if np.isfinite(value + new_gradient.sum()) and value <= values[-1] - SUFFICIENT_DECREASE * _dot(s, descent):
                 break
             step /= 2
         else:
