@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import noisybench as nb
@@ -10,7 +11,7 @@ from noisybench_plugins.backbones.neural.backbone import Recipe, Shape, TorchBac
 from noisybench_plugins.backbones.unet import Unet
 
 if TYPE_CHECKING:
-    from torch import nn
+    from torch import Tensor, nn
 
 
 def _create(model: str, channels: int, pretrained: bool, **options: Any) -> Any:
@@ -19,6 +20,14 @@ def _create(model: str, channels: int, pretrained: bool, **options: Any) -> Any:
     if not timm.is_model(model):
         raise nb.unknown("timm model", model, timm.list_models())
     return timm.create_model(model, pretrained=pretrained, in_chans=channels, **options)
+
+
+def _pad_to_multiple(stride: int, _: nn.Module, arguments: tuple[Tensor]) -> Tensor:
+    """A stem of patches would drop the last rows and columns. Stretching to make up is unrepeatable on a GPU."""
+    from torch.nn.functional import pad
+
+    height, width = arguments[0].shape[2:]
+    return pad(arguments[0], (0, -width % stride, 0, -height % stride))
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,7 @@ class TimmUnet(Unet, _Encoder):
 
         encoder = _create(self.model, shape.channels, pretrained and self.pretrained, features_only=True)
         skips, stride = encoder.feature_info.channels(), encoder.feature_info.reduction()[0]
+        encoder.register_forward_pre_hook(partial(_pad_to_multiple, stride))
         widths = [self.widths[min(level, len(self.widths) - 1)] for level in range(len(skips) - 1)]
         return UNet(ChannelsFirst(encoder), skips, stride, widths, [1] * len(widths), shape.classes)
 
