@@ -1,7 +1,7 @@
 """OWL-QN (Andrew and Gao, 2007): L-BFGS for a smooth function plus an L1 penalty. SciPy has none.
 
 Two changes save a third of the iterations. Each weight has a step scale of its own, and only a weight at zero
-must follow its own slope, as in Schmidt's projected scaled sub-gradient method (2010).
+must follow its own slope.
 """
 
 from collections.abc import Callable
