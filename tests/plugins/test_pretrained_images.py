@@ -82,6 +82,13 @@ def test_it_learns_from_a_few_clicks_in_large_images_among_unlabelled_ones(segme
     assert main_score(clicked, model.predict(clicked)) > 0.75
 
 
+def test_it_learns_from_lines_in_the_same_rows_of_every_image(segmenter):
+    truth = blobs(8, 48, 48)
+    rows = np.arange(len(truth.labels)) // 48
+    lines = truth.with_labels(np.where(rows % 4 == 1, truth.labels, nb.IGNORE))
+    assert main_score(truth, nb.Trainer(segmenter).fit(lines).predict(truth)) > 0.75
+
+
 def test_a_click_survives_in_a_reduced_mask():
     mask = np.full((40, 60), nb.IGNORE)
     mask[31, 2] = 1

@@ -14,6 +14,7 @@ from noisybench_plugins.backbones.pretrained.image_sizes import CELL
 FINE_STRIDE = CELL // 2
 SMALLEST_DEVIATION = 0.02
 """A channel that hardly varies in training is not blown up."""
+SHARED_GRADIENT = 0.25
 
 
 def doubled(planes: torch.Tensor) -> torch.Tensor:
@@ -47,6 +48,22 @@ class PixelHead(nn.Module):
         x = (doubled(x) + self.edges(pixels)).relu()
         x = x + self.fine(x)
         return pixel_shuffle(self.last(x).contiguous(), FINE_STRIDE)
+
+    def share_between_places(self) -> None:
+        """The last layer has weights for each place in a small square of pixels, and scribbles may miss some places.
+
+        Here all places start alike, and each learns from the others too.
+        """
+
+        def by_place(tensor: torch.Tensor) -> torch.Tensor:
+            return tensor.unflatten(0, (-1, FINE_STRIDE**2))
+
+        def shared(gradient: torch.Tensor) -> torch.Tensor:
+            return (by_place(gradient) + SHARED_GRADIENT * by_place(gradient).mean(1, keepdim=True)).flatten(0, 1)
+
+        for weights in self.last.parameters():
+            by_place(weights.detach())[:, 1:] = by_place(weights.detach())[:, :1]
+            weights.register_hook(shared)
 
 
 class LinearHead(nn.Module):

@@ -11,7 +11,7 @@ from noisybench_plugins.backbones.neural.inheriting import inherit
 from noisybench_plugins.backbones.neural.optimisers import Muon
 from noisybench_plugins.backbones.pretrained.image import PretrainedImages, PretrainedSegmenter
 from noisybench_plugins.backbones.pretrained.image_batches import Example, collate, image_batches, pixel_batches
-from noisybench_plugins.backbones.pretrained.image_heads import Correction, Network
+from noisybench_plugins.backbones.pretrained.image_heads import Correction, Network, PixelHead
 from noisybench_plugins.backbones.pretrained.image_model import ImageModel, examples_of, new_encoder, new_head
 
 PASSES, MOST_LENGTHENING = 3, 4
@@ -19,6 +19,8 @@ PASSES, MOST_LENGTHENING = 3, 4
 CONTINUING_STEPS, CORRECTOR_STEPS, LATER_RATE = 1 / 4, 1 / 3, 1 / 2
 """Shares of `steps` and of `rate` for a fit that builds on another model."""
 CALIBRATION_IMAGES, CALIBRATION_PIXEL_IMAGES = 256, 24
+SCRIBBLED_SHARE = 0.5
+"""Masks with no more of their pixels labelled than this are taken for scribbles."""
 
 
 def _rates(base: PretrainedImages, samples: int, continuing: bool, correcting: bool) -> list[float]:
@@ -64,6 +66,11 @@ def set_up(
     examples = examples_of(base, subset, samples, encoder)
     features = encoder.width if encoder else examples[0].encoded.shape[2]
     module = Network(new_head(base, subset, features, len(samples.classes)), features, encoder)
+    targets = training.channel.codes if training.channel else samples.labels
+    if (targets != nb.IGNORE).mean() <= SCRIBBLED_SHARE:
+        for head in module.modules():
+            if isinstance(head, PixelHead):
+                head.share_between_places()
     if training.start is not None:
         start = _own_model(training.start, base)
         inherit(module, samples.classes, start.module, start.classes, head="head.last.")
@@ -75,7 +82,6 @@ def set_up(
     optimiser = Muon(module.head.parameters(), fused=True)
     if encoder:
         optimiser.add_param_group({"params": list(encoder.parameters()), "rate_scale": base.encoder_rate / base.rate})
-    targets = training.channel.codes if training.channel else samples.labels
     if isinstance(base, PretrainedSegmenter):
         batches = pixel_batches(samples, targets, examples, base.batch, base.crop, training.seed)
     else:
