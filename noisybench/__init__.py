@@ -35,10 +35,13 @@ from noisybench.engine.code import source_fingerprint
 from noisybench.engine.download import Download, data_folders
 from noisybench.engine.encoded_cache import EncodedCache
 from noisybench.engine.hookspecs import hookimpl
+from noisybench.formats.contents import Contents, Details
+from noisybench.formats.format import Format
 from noisybench.formats.images.files import read_image
 from noisybench.formats.images.files.pillow import open_image
+from noisybench.formats.location import Location
 from noisybench.formats.output import replacing
-from noisybench.formats.source import ReadOptions
+from noisybench.formats.source import ReadOptions, Source
 from noisybench.tasks import CLASSIFICATION, SEGMENTATION, TAGGING
 from noisybench.tasks.segmentation.task import masks_of
 from noisybench.tasks.tagging.spans import Spans, bio_classes, entity_types
@@ -94,7 +97,9 @@ __all__ = [  # noqa: RUF022
     "CLASSIFICATION", "SEGMENTATION", "TAGGING", "Neighbourhood", "Scores", "Spans", "Task",
     "bio_classes", "confusion", "entity_types", "masks_of",
     # Plugins
-    "Backbone", "Corruption", "Dataset", "Method", "hookimpl",
+    "Backbone", "Corruption", "Dataset", "Format", "Method", "hookimpl",
+    # For formats
+    "Contents", "Details", "Location", "Source",
     # What a method meets
     "Batch", "Channel", "Gain", "Inference", "Loss", "Model", "Problem", "Relabelled", "RelevantSubset", "Result",
     "Stepper", "Trainer", "gold_folds", "probability_of",

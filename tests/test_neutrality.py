@@ -55,7 +55,7 @@ def test_only_tasks_and_formats_ask_which_task_they_have():
 def test_no_plugin_is_named():
     """A name without a hyphen, such as `missing`, is also a word, so it counts only where it is looked up."""
     registry = Registry()
-    names = {plugin.name for kind in KINDS for plugin in registry.all(kind)}
+    names = {plugin.name for kind in KINDS if KINDS[kind] != "format" for plugin in registry.all(kind)}
     hyphenated = "|".join(re.escape(name) for name in names if "-" in name)
     looked_up = rf"\.get\(({'|'.join(kind.__name__ for kind in KINDS)}), '"
     # The command line's help gives examples.

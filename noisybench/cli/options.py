@@ -28,7 +28,7 @@ PER_SET = (
     "The value auto keeps one set's default."
 )
 READING = {
-    "input_format": ("NAME", "conll, csv, jsonl, masks, classes, idx or hf. Default: by content."),
+    "input_format": ("NAME", "A format that `list` shows, such as conll or masks. Default: by content."),
     "encoding": ("NAME", "The encoding of the text files. Default: UTF-8."),
     "token_column": ("COLUMN", "The name or number (from 1) of the tokens' column."),
     "tag_column": ("COLUMN", "The name or number of the labels' column."),

@@ -16,7 +16,7 @@ app = Typer()
 def list_plugins(
     plugins: Plugins = [], parameters: Annotated[bool, Option("--parameters", help="Show them too.")] = False
 ) -> None:
-    """List the suites, datasets, corruptions, backbones and methods."""
+    """List the suites, datasets, corruptions, backbones, methods and formats."""
     for kind, entries in groupby(nb.list_plugins(plugins), key=lambda entry: entry.kind):
         print(f"{kind.capitalize()}s")
         for entry in entries:

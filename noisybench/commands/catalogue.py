@@ -31,7 +31,7 @@ def _summary(plugin: Plugin) -> str:
 
 
 def list_plugins(plugins: Names = ()) -> list[Entry]:
-    """Every suite, dataset, corruption, backbone and method, with those in the `plugins` files."""
+    """Every suite, dataset, corruption, backbone, method and format, with those in the `plugins` files."""
     registry = Registry(as_list(plugins))
     titles = {name: read_own_table(path).get("title", "") for name, path in registry.suites.items()}
     return [Entry("suite", name, (), title, {}) for name, title in titles.items()] + [

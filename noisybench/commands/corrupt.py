@@ -8,6 +8,7 @@ from noisybench.core.errors import UsageError
 from noisybench.core.plugins import Corruption
 from noisybench.core.samples import IGNORE
 from noisybench.engine.registry import Registry
+from noisybench.formats.format import Format
 from noisybench.formats.output import check_outputs, replacing
 from noisybench.formats.reading import announce, read_all, require_labels, together
 from noisybench.formats.source import ReadOptions
@@ -28,7 +29,7 @@ def corrupt(
     if seed < 0:
         raise UsageError(f"--seed cannot be negative, as {seed} is")
     registry, reading = Registry(as_list(plugins)), ReadOptions.of(options)
-    (source,) = read_all([clean], reading)
+    (source,) = read_all([clean], reading, registry.all(Format))
     require_labels(source)
     (samples,) = together([source], reading)
     check_outputs(Path(out), [source], force)

@@ -9,6 +9,7 @@ import pluggy
 
 if TYPE_CHECKING:
     from noisybench.core.plugins import Backbone, Corruption, Dataset, Method
+    from noisybench.formats.format import Format
 
 hookspec = pluggy.HookspecMarker("noisybench")
 hookimpl = pluggy.HookimplMarker("noisybench")
@@ -35,6 +36,12 @@ def noisybench_backbones() -> list[Backbone]:
 @hookspec
 def noisybench_methods() -> list[Method]:
     """Return methods."""
+    return []
+
+
+@hookspec
+def noisybench_formats() -> list[Format]:
+    """Return file formats."""
     return []
 
 

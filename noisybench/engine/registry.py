@@ -19,12 +19,19 @@ import pluggy
 
 from noisybench.core.errors import UsageError, unknown
 from noisybench.core.plugins import Backbone, Corruption, Dataset, Method, Plugin
-from noisybench.engine import hookspecs
+from noisybench.engine import built_in_formats, hookspecs
 from noisybench.engine.plugin_files import import_files
+from noisybench.formats.format import Format
 from noisybench.protocol.tuning import Tuned
 
 P = TypeVar("P", bound=Plugin)
-KINDS: dict[type[Plugin], str] = {Dataset: "dataset", Corruption: "corruption", Backbone: "backbone", Method: "method"}
+KINDS: dict[type[Plugin], str] = {
+    Dataset: "dataset",
+    Corruption: "corruption",
+    Backbone: "backbone",
+    Method: "method",
+    Format: "format",
+}
 log = logging.getLogger("noisybench")
 
 
@@ -107,6 +114,7 @@ class Registry:
         self.files = tuple(dict.fromkeys(Path(file).resolve() for file in files))
         self._manager = pluggy.PluginManager("noisybench")
         self._manager.add_hookspecs(hookspecs)
+        self._manager.register(built_in_formats)
         self._register_installed()
         if self.files:
             for file, module in zip(self.files, import_files(self.files), strict=True):

@@ -81,6 +81,9 @@ class _InTable(Source):
     def place(self, sample: int, element: int = 0) -> str:
         return f"row {sample + 1}"
 
+    def write_some(self, chosen: Sequence[int], out: Path) -> None:
+        self.table.rows.select(chosen).save_to_disk(str(out))
+
 
 class HubText(_InTable, SentenceRecords):
     def __init__(self, table: Table, options: ReadOptions) -> None:

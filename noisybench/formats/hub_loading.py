@@ -18,6 +18,10 @@ def is_saved_dataset(folder: str | Path) -> bool:
     return has("dataset_dict.json") or (has("state.json") and has("dataset_info.json"))
 
 
+def is_dataset(spec: str) -> bool:
+    return spec.startswith(PREFIX) or is_saved_dataset(location_and_split(spec)[0])
+
+
 def location_and_split(spec: str) -> tuple[str, str]:
     """An @ may also be part of a folder's name."""
     location, at, split = spec.rpartition("@")

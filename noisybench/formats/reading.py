@@ -11,53 +11,50 @@ from typing import Any
 
 from noisybench.core.errors import UsageError, unknown
 from noisybench.core.samples import IGNORE, Samples
-from noisybench.formats.hub import read_hub
-from noisybench.formats.hub_loading import PREFIX, is_saved_dataset, location_and_split
+from noisybench.formats.built_in import BUILT_IN
+from noisybench.formats.format import ContentsSource, Format
+from noisybench.formats.hub_loading import PREFIX, is_dataset
 from noisybench.formats.images.agreement import check_agreement
-from noisybench.formats.images.classes import IDX_BYTES, Idx
-from noisybench.formats.images.folders import read_folder
 from noisybench.formats.images.limits import check_trainable_size
-from noisybench.formats.images.listing import SUFFIXES, refuse_unread
 from noisybench.formats.images.masks import Masks
 from noisybench.formats.joining import share_pos, together
-from noisybench.formats.source import (
-    AUTO,
-    MAX_LINES,
-    NeedsOption,
-    ReadOptions,
-    Source,
-    check_limit,
-    decode,
-    flag,
-    garbles_utf8,
-    read_bytes,
-)
-from noisybench.formats.text.recognition import read_text
-from noisybench.formats.unread import refuse_by_look, refuse_by_signature
+from noisybench.formats.location import Location
+from noisybench.formats.source import AUTO, NeedsOption, ReadOptions, Source, flag, garbles_utf8, read_bytes
+from noisybench.formats.unread import refuse_by_look
 from noisybench.tasks import TAGGING
 
-FORMATS = ("conll", "csv", "jsonl", "masks", "classes", "idx", "hf")
+Data = Any
+"""A set: its path, its id on the Hugging Face Hub, or the data itself."""
 HUB_ID = re.compile(r"[\w][\w.-]*/[\w-]+(?:\.\d[\w.-]*)?(:[\w.-]+)?(@\w+)?")
 MAX_MESSAGE = 600
 LONG_SENTENCE = 200
 log = logging.getLogger("noisybench")
 
 
-def read_one(location: str | Path, options: ReadOptions) -> Source:
-    """One labelled set, in any format."""
-    spec, path, wanted = str(location), Path(location), options.input_format
-    images = options.images and Path(options.images)
-    if wanted not in (None, *FORMATS):
-        raise unknown("input format", str(wanted), FORMATS)
-    if images:
-        _require_path(str(images))
-    without_split, _ = location_and_split(spec)
-    if spec.startswith(PREFIX) or is_saved_dataset(without_split):
-        return read_hub(spec, options)
-    _require_path(spec)
-    if wanted == "hf":
-        raise UsageError(f"{spec} is not a folder that `save_to_disk` made")
-    return read_folder(path, options, images) if path.is_dir() else _read_file(path, options, images)
+def read_one(location: Data, options: ReadOptions, formats: Sequence[Format] = BUILT_IN) -> Source:
+    """One labelled set, in any of the formats."""
+    where = Location(str(location), options)
+    if options.input_format not in (None, *(each.name for each in formats)):
+        raise unknown("input format", options.input_format, [each.name for each in formats])
+    if options.images:
+        _require_path(options.images)
+    if not is_dataset(where.name):
+        _require_path(where.name)
+    format = _format_of(where, formats)
+    try:
+        found = format.read(where)
+    except UsageError:
+        refuse_by_look(where.path, where.start)
+        raise
+    return found if isinstance(found, Source) else ContentsSource(found, format, where)
+
+
+def _format_of(location: Location, formats: Sequence[Format]) -> Format:
+    """A plugin's format is asked first, since the built-in ones take any file or folder."""
+    wanted = location.options.input_format
+    if wanted and not is_dataset(location.name):
+        return next(each for each in formats if each.name == wanted)
+    return next(each for each in sorted(formats, key=lambda each: each in BUILT_IN) if each.recognises(location))
 
 
 def _require_path(spec: str) -> None:
@@ -69,29 +66,11 @@ def _require_path(spec: str) -> None:
         raise UsageError(f"cannot read {spec}: it does not exist{hint}") from None
 
 
-def _read_file(path: Path, options: ReadOptions, images: Path | None) -> Source:
-    wanted = options.input_format
-    if path.suffix.lower() in SUFFIXES:
-        raise UsageError(f"{path} is one image: name the folder that holds the masks")
-    refuse_unread(path)
-    content = read_bytes(path)
-    if wanted == "idx" or content.startswith(IDX_BYTES):
-        return Idx(path, content, images)
-    refuse_by_signature(path, content)
-    text = decode(path, content, options.encoding)
-    check_limit(path, max(text.count("\n"), text.count("\r")), "lines", MAX_LINES)
-    try:
-        return read_text(path, text, options)
-    except UsageError:
-        refuse_by_look(path, text)
-        raise
-
-
-def _read_among(locations: Sequence[str | Path], index: int, options: ReadOptions) -> Source:
+def _read_among(locations: Sequence[Data], index: int, options: ReadOptions, formats: Sequence[Format]) -> Source:
     """One of a command's sets. A message says how to give an option for this set alone, and is never long."""
     own = [options.for_set(each, len(locations)) for each in range(len(locations))]
     try:
-        return read_one(locations[index], own[index])
+        return read_one(locations[index], own[index], formats)
     except NeedsOption as error:
         values = [
             error.value if location == locations[index] else getattr(each, error.option) or AUTO
@@ -127,10 +106,10 @@ def _clipped(message: str) -> str:
     return message if len(message) <= MAX_MESSAGE else f"{message[:half]} … {message[-half:]}"
 
 
-def read_all(locations: Sequence[str | Path], options: ReadOptions) -> list[Source]:
+def read_all(locations: Sequence[Data], options: ReadOptions, formats: Sequence[Format] = BUILT_IN) -> list[Source]:
     """Sets of one task. Each option has one value for all of them, or one for each."""
     _check_shared_encoding(locations, options)
-    sources = [_read_among(locations, index, options) for index in range(len(locations))]
+    sources = [_read_among(locations, index, options, formats) for index in range(len(locations))]
     first = sources[0]
     for other in sources[1:]:
         ours, theirs = first.samples.task, other.samples.task

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gzip
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 
 from noisybench.core.errors import UsageError, unknown
 from noisybench.core.samples import Samples
+from noisybench.formats.contents import Contents
 
 BOM = "\ufeff"
 MAX_ENTITY_TYPES = 200
@@ -167,14 +168,30 @@ class Source(ABC):
     def write(self, relabelled: Samples, out: Path) -> None:
         """Write the set with these labels. Their classes include this set's own."""
 
+    def write_some(self, chosen: Sequence[int], out: Path) -> None:
+        """Write only these samples, with their own labels and other fields. The indices ascend."""
+        raise UsageError(f"a part of {self.name} cannot be written in its format: convert it first")
+
+    def contents(self) -> Contents:
+        """All that another format could keep of the set."""
+        return Contents(self.samples, has_images=self.has_images)
+
+    def data(self, relabelled: Samples) -> Any:
+        """What `write` is to files: the set with these labels, in the form that it had in memory."""
+        return relabelled
+
+    def some_data(self, chosen: Sequence[int]) -> Any:
+        """What `write_some` is to files."""
+        return self.samples.take(chosen)
+
     def as_written(self, relabelled: Samples) -> Samples:
         """The labels as they will be once written: a format cannot always hold them all."""
         return relabelled
 
     def check_output_name(self, out: Path) -> None:
         """Refuse a name that promises another format than `write` gives, unless the input has that ending too."""
-        suffix = _format_suffix(out)
-        if suffix in FORMAT_SUFFIXES and suffix not in (*self.suffixes, *map(_format_suffix, self.paths[:1])):
+        suffix = format_suffix(out)
+        if suffix in FORMAT_SUFFIXES and suffix not in (*self.suffixes, *map(format_suffix, self.paths[:1])):
             name = out.name.removesuffix(".gz")[: -len(suffix)] + "".join(self.suffixes[:1])
             raise UsageError(
                 f"the output keeps the format of {self.name}, which is not {suffix}: name it {out.parent / name}"
@@ -184,7 +201,7 @@ class Source(ABC):
         """Raise UsageError if `write` could not spell one of these classes."""
 
 
-def _format_suffix(path: Path) -> str:
+def format_suffix(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).suffix.lower()
 
 

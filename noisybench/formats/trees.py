@@ -3,7 +3,7 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from noisybench.core.errors import UsageError
@@ -57,3 +57,10 @@ def copy_tree(source: Path, target: Path, leave_out: frozenset[Path] = frozenset
             (target / path.relative_to(source)).mkdir(exist_ok=True)
         elif path.is_file() and path not in leave_out:
             shutil.copyfile(path, target / path.relative_to(source))
+
+
+def copy_files(source: Path, names: Iterable[str | Path], target: Path) -> None:
+    """Each file keeps its path within the folder."""
+    for name in names:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source / name, target / name)

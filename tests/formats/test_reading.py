@@ -121,7 +121,7 @@ def test_a_gzip_file_is_unpacked_only_up_to_the_limit(workdir):
 
 
 def test_too_many_lines_are_refused(cli, workdir, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_LINES", 10)
+    monkeypatch.setattr("noisybench.formats.location.MAX_LINES", 10)
     assert cli("score", saved(columns()), "data.txt").refused("13 lines, and the limit is 10")
 
 

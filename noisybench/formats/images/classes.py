@@ -14,10 +14,11 @@ import numpy as np
 from noisybench.core.errors import UsageError
 from noisybench.core.inputs import Images
 from noisybench.core.samples import IGNORE, Samples
+from noisybench.formats.images.encoding import as_png
 from noisybench.formats.images.files import read_picture
 from noisybench.formats.images.pixels import photo
 from noisybench.formats.source import MAX_CLASSES, MAX_IDX_BYTES, Source, check_limit, read_bytes, write_bytes
-from noisybench.formats.trees import copy_tree
+from noisybench.formats.trees import copy_files, copy_tree
 from noisybench.tasks.classification.task import CLASSIFICATION
 
 IDX_BYTES = b"\0\0\x08"
@@ -65,6 +66,9 @@ class ClassFolders(Source):
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(root / file, target)
 
+    def write_some(self, chosen: Sequence[int], out: Path) -> None:
+        copy_files(self.paths[0], [self.files[index] for index in chosen], out)
+
 
 def read_idx(path: Path, content: bytes | None = None) -> np.ndarray:
     content = read_bytes(path, MAX_IDX_BYTES) if content is None else content
@@ -104,3 +108,10 @@ class Idx(Source):
 
     def write(self, relabelled: Samples, out: Path) -> None:
         write_bytes(out, self.header + np.array(relabelled.classes, dtype=np.uint8)[relabelled.labels].tobytes())
+
+    def write_some(self, chosen: Sequence[int], out: Path) -> None:
+        """As a folder per class, since IDX labels mean nothing without a second file of their images."""
+        for index in chosen:
+            folder = out / self.samples.classes[self.samples.labels[index]]
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / f"{index + 1}.png").write_bytes(as_png(self.samples.inputs[index]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -72,3 +72,16 @@ class JsonLines(SentenceRecords):
             pieces += [self.text[done:start], new]
             done = end
         write_bytes(out, "".join([*pieces, self.text[done:]]).encode(self.encoding))
+
+    def write_some(self, chosen: Sequence[int], out: Path) -> None:
+        write_bytes(out, some_objects(self.text, self.starts, chosen).encode(self.encoding))
+
+
+def some_objects(text: str, starts: Sequence[int], chosen: Sequence[int]) -> str:
+    """JSON Lines or an array, with only some of the objects that start at these positions."""
+
+    def end(index: int) -> int:
+        return DECODER.raw_decode(text, starts[index])[1]
+
+    between = text[end(0) : starts[1]] if len(starts) > 1 else ""
+    return text[: starts[0]] + between.join(text[starts[index] : end(index)] for index in chosen) + text[end(-1) :]

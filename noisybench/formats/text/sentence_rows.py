@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -156,3 +156,8 @@ class SentenceRows(SentenceRecords):
         edits = {sample: partial(with_items, new=tags) for sample, tags in self.by_sentence(changes).items()}
         text = self.layout.dialect.edited(self.lines, self.line_of, self.layout.columns["tags"], edits)
         write_bytes(out, (self.bom + text).encode(self.encoding))
+
+    def write_some(self, chosen: Sequence[int], out: Path) -> None:
+        bounds = [*(number - 1 for number in self.line_of), len(self.lines)]
+        rows = [line for index in chosen for line in self.lines[bounds[index] : bounds[index + 1]]]
+        write_bytes(out, "".join([self.bom, *self.lines[: bounds[0]], *rows]).encode(self.encoding))

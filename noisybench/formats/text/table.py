@@ -5,7 +5,9 @@ from __future__ import annotations
 import csv
 import re
 from array import array
-from collections.abc import Callable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from sys import intern
 from typing import Literal
@@ -19,6 +21,7 @@ from noisybench.formats.text.column_names import document_column
 from noisybench.formats.text.columns import find_columns
 from noisybench.formats.text.dialects import BLANKS, find_dialect, is_break, looks_like_comment, stripped
 from noisybench.formats.text.notation import is_tag, parse_names
+from noisybench.formats.text.subsets import Block, lines_of
 from noisybench.formats.text.tags import TaggedText
 
 MULTIWORD_ID = re.compile(r"\d+[-.]\d+")
@@ -42,6 +45,9 @@ class TokenTable(TaggedText):
         self.line_of_token = array("q")
         self.marked_document: object = None
         """What the last line that marked a document said."""
+        self.marker_lines: list[int] = []
+        self.ids: list[tuple[str, ...]] = []
+        """Each sentence's cells in the columns that number sentences and documents."""
         try:
             sentences, tags, documents = self._read()
         except csv.Error as error:
@@ -72,6 +78,7 @@ class TokenTable(TaggedText):
                     starts_sentence = True
             if starts_sentence:
                 self.sentence_starts.append(len(words))
+                self.ids.append(tuple(ids.values()))
                 documents.append(self.marked_document if document is None else ids[document])
             self.line_of_token.append(number)
             words.append(intern(word or BLANK_TOKEN))
@@ -117,7 +124,10 @@ class TokenTable(TaggedText):
         line = self.lines[number - 1]
         if NEW_DOCUMENT.match(line):
             self.marked_document = number
+            self.marker_lines.append(number)
         elif match := DOCUMENT_ID.match(line):
+            if match["id"] != self.marked_document:
+                self.marker_lines.append(number)
             self.marked_document = match["id"]
 
     def _kind_of_row(self, number: int, cells: list[str], after_break: bool) -> Literal["token", "break", "skip"]:
@@ -157,6 +167,42 @@ class TokenTable(TaggedText):
         edits = {token: _always(tag) for token, tag in changes.items()}
         text = self.dialect.edited(self.lines, self.line_of_token, self.columns.tag, edits)
         write_bytes(out, (self.bom + text).encode(self.encoding))
+
+    def write_some(self, chosen: Sequence[int], out: Path) -> None:
+        blocks = self.blocks()
+        head, tail = self.lines[: blocks[0].above.start], self.lines[blocks[-1].rows.stop :]
+        pieces = lines_of(self.lines, [blocks[index] for index in chosen])
+        for piece, index, before in zip(pieces[1:], chosen[1:], chosen, strict=False):
+            is_parted = self.columns.blank_rows_part_sentences and blocks[index].above
+            if self.ids[index] == self.ids[before] and not is_parted:
+                piece.insert(0, self._repeated_header(head, index))
+        text = "".join([self.bom, *head, *(line for piece in pieces for line in piece), *tail])
+        write_bytes(out, text.encode(self.encoding))
+
+    def _repeated_header(self, head: list[str], sample: int) -> str:
+        """It parts two sentences that have the same number."""
+        if not self.columns.header:
+            raise self._error(
+                self.line_of_token[self.sentence_starts[sample]], "give this sentence a number of its own"
+            )
+        return next(line for line in reversed(head) if line.strip(BLANKS + self.dialect.separator))
+
+    def blocks(self) -> list[Block]:
+        # A quoted cell can hold line breaks, so a row ends where the next one starts.
+        row_starts = [*(number for number, _ in self.dialect.rows(self.lines)), len(self.lines) + 1]
+        blocks, done = [], max(self.columns.start - 1, 0)
+        for start, end in pairwise([*self.sentence_starts, len(self.line_of_token)]):
+            first = self.line_of_token[start] - 1
+            stop = row_starts[bisect_right(row_starts, self.line_of_token[end - 1])] - 1
+            markers = bisect_right(self.marker_lines, first)
+            marker = self.marker_lines[markers - 1] - 1 if markers else None
+            blocks.append(
+                Block(
+                    range(done, first), range(first, stop), marker if (marker or 0) >= self.columns.start - 1 else None
+                )
+            )
+            done = stop
+        return blocks
 
 
 def _always(tag: str) -> Callable[[str], str]:
