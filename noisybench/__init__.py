@@ -32,6 +32,7 @@ from noisybench.core.task import Neighbourhood, Scores, Task, confusion
 from noisybench.core.trainer import Trainer
 from noisybench.core.voting import vote
 from noisybench.engine.code import source_fingerprint
+from noisybench.engine.cores import side_by_side
 from noisybench.engine.download import Download, data_folders
 from noisybench.engine.encoded_cache import EncodedCache
 from noisybench.engine.hookspecs import hookimpl
@@ -102,7 +103,7 @@ __all__ = [  # noqa: RUF022
     "Contents", "Details", "Location", "Source",
     # What a method meets
     "Batch", "Channel", "Gain", "Inference", "Loss", "Model", "Problem", "Relabelled", "RelevantSubset", "Result",
-    "Stepper", "Trainer", "gold_folds", "probability_of",
+    "Stepper", "Trainer", "gold_folds", "probability_of", "side_by_side",
     # For backbones
     "EncodedCache", "Needs", "Origin", "Preparation", "State", "Training", "compiled", "digest", "source_fingerprint",
     # Files

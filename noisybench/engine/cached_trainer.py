@@ -13,6 +13,7 @@ from noisybench.core.model import Model
 from noisybench.core.plugins import Training
 from noisybench.core.samples import Samples
 from noisybench.core.trainer import Trainer
+from noisybench.engine.cores import THREADS
 from noisybench.engine.fit_cache import FitCache
 from noisybench.engine.identity import Identity
 
@@ -33,13 +34,15 @@ class CachedTrainer(Trainer):
                 state, seconds = stored
                 self.reused.setdefault(key, seconds)
                 return self.plugin.restore(state)
-            began = time.process_time()
+            # Other fits may be running in this process.
+            clock = time.thread_time if self.supports(THREADS) else time.process_time
+            began = clock()
             model = self.plugin.fit(samples, training)
             self.reused[key] = 0.0
             if (own := model.state()) is None:
                 return model
             fresh = {name: np.asarray(value) for name, value in own.items()}
-            self.cache.write(key, fresh, time.process_time() - began)
+            self.cache.write(key, fresh, clock() - began)
         # Restored even when fresh, so that a score cannot depend on who trained the model.
         return self.plugin.restore(fresh)
 

@@ -44,7 +44,7 @@ def _follow(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _worker() -> loky.ProcessPoolExecutor:
+def new_worker() -> loky.ProcessPoolExecutor:
     return loky.ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),), env=WORKER_ENVIRONMENT)
 
 
@@ -55,7 +55,7 @@ def run_locally(jobs: Sequence[Work[Result]], workers: int) -> Generator[tuple[i
     second try.
     """
     waiting, retried = deque(range(len(jobs))), set()
-    idle = [_worker() for _ in range(min(workers, len(jobs)))]
+    idle = [new_worker() for _ in range(min(workers, len(jobs)))]
     running: dict[Future, tuple[int, loky.ProcessPoolExecutor]] = {}
     try:
         while waiting or running:
@@ -67,7 +67,7 @@ def run_locally(jobs: Sequence[Work[Result]], workers: int) -> Generator[tuple[i
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 index, worker = running.pop(future)
                 died = isinstance(future.exception(), BrokenExecutor)
-                idle.append(_worker() if died else worker)
+                idle.append(new_worker() if died else worker)
                 if not died:
                     yield index, future.result()
                 elif index in retried:
