@@ -7,11 +7,13 @@ import numpy as np
 
 from noisybench.core.errors import UsageError
 from noisybench.core.samples import IGNORE, Samples
-from noisybench.formats.matching import Partners, announce_respelt, first_mismatch, labels_from, match
+from noisybench.formats.matching import Partners, announce_respelt, first_mismatch, match
 from noisybench.formats.output import check_outputs, replacing
-from noisybench.formats.reading import announce, count, read_all, require_labels, together
-from noisybench.formats.source import ReadOptions, Source
+from noisybench.formats.parts import in_parts
+from noisybench.formats.reading import announce, count, read_all, require_labels
+from noisybench.formats.source import ReadInParts, Source
 from noisybench.formats.spreadsheet import write_spreadsheet
+from noisybench.tasks.summing import score_parts
 
 log = logging.getLogger("noisybench")
 
@@ -30,33 +32,40 @@ def score(
     Both must hold the same samples, in any order, unless `shared_only`. `per_sample` is a CSV file to write, with a
     row for each sample. `options` are those of `ReadOptions`.
     """
-    reading = ReadOptions.of(options)
+    reading = ReadInParts.of(options)
     sources = found_source, true_source = read_all([predicted, true], reading)
     require_labels(true_source)
     if per_sample:
         check_outputs(Path(per_sample), sources, force, is_copy=False)
-    found, truth = together(sources, reading)
+    found, truth = in_parts(sources, reading, images=False)
     partners = match(true_source, found_source)
     shared = _shared_samples(true_source, found_source, partners, shared_only)
-    found = truth.with_labels(labels_from(found, truth, partners))
-    if len(shared) < len(truth):
-        found, truth = found.take(shared), truth.take(shared)
-    if not (elements := int(np.count_nonzero(truth.labels != IGNORE))):
+    if not (elements := truth.count_labelled(shared)):
         raise UsageError(f"{true_source.name} has no labels in the samples that both sets have")
 
     announce(sources)
     announce_respelt(true_source, found_source, partners)
     if shared_only:
         log.info("scoring the %s that both sets have", count(len(shared), "sample"))
+    rows: list[list[object]] = []
+
+    def parts() -> Iterator[tuple[Samples, np.ndarray]]:
+        for indices in truth.split(shared):
+            part, predicted = truth.take(indices), found.take(np.array([partners[index] for index in indices]))
+            if per_sample:
+                rows.extend(_rows(part, predicted))
+            yield part, predicted.labels
+
+    scores = score_parts(parts())
     if per_sample:
-        header = ["sample", "place", truth.task.metrics[0], "elements", "wrong", "true", "predicted"]
-        rows = zip(shared, _rows(truth, found), strict=True)
+        header = ["sample", "place", true_source.task.metrics[0], "elements", "wrong", "true", "predicted"]
+        numbered = zip(shared.tolist(), rows, strict=True)
         with replacing(Path(per_sample)) as path:
-            write_spreadsheet(path, header, ([index + 1, true_source.place(index), *row] for index, row in rows))
-    return {"samples": len(truth), "elements": elements, **truth.task.score(truth, found.labels)}
+            write_spreadsheet(path, header, ([index + 1, true_source.place(index), *row] for index, row in numbered))
+    return {"samples": len(shared), "elements": elements, **scores}
 
 
-def _shared_samples(truth: Source, found: Source, partners: Partners, shared_only: bool) -> list[int]:
+def _shared_samples(truth: Source, found: Source, partners: Partners, shared_only: bool) -> np.ndarray:
     """The true samples that have a prediction."""
     shared = [index for index, partner in enumerate(partners) if partner is not None]
     mismatch = first_mismatch(truth, found, partners)
@@ -64,7 +73,7 @@ def _shared_samples(truth: Source, found: Source, partners: Partners, shared_onl
         raise UsageError(f"{mismatch}; the sets share no sample")
     if mismatch and not shared_only:
         raise UsageError(f"{mismatch}; --shared-only scores the {count(len(shared), 'sample')} that both sets have")
-    return shared
+    return np.array(shared)
 
 
 def _rows(truth: Samples, found: Samples) -> Iterator[list[object]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,12 @@ from noisybench.core.errors import UsageError, unknown
 from noisybench.core.samples import IGNORE, Samples
 from noisybench.formats.hub_loading import PREFIX, load, location_and_split
 from noisybench.formats.images.classes import classified
-from noisybench.formats.images.files import File, read_picture
+from noisybench.formats.images.files import File, pixel_count, read_picture
 from noisybench.formats.images.limits import check_total_pixels
 from noisybench.formats.images.masks import Masks
 from noisybench.formats.images.picture import Picture
 from noisybench.formats.images.pixels import photo
-from noisybench.formats.source import ReadOptions, Source
+from noisybench.formats.source import Part, ReadOptions, Source
 from noisybench.formats.text.cells import with_items
 from noisybench.formats.text.column_names import by_name
 from noisybench.formats.text.notation import parse_names
@@ -105,6 +105,8 @@ class HubText(_InTable, SentenceRecords):
 
 
 class HubMasks(_InTable, Masks):
+    has_file_names = False
+
     def __init__(self, table: Table, key: str, options: ReadOptions) -> None:
         self.attach(table)
         self.key, self.files = key, table.image_files(key)
@@ -117,9 +119,12 @@ class HubMasks(_InTable, Masks):
     def mask(self, index: int) -> Picture:
         return read_picture(*self.files[index])
 
-    def write(self, relabelled: Samples, out: Path) -> None:
+    def pixel_counts(self) -> Iterable[int]:
+        return (pixel_count(*file) for file in self.files)
+
+    def write_parts(self, parts: Iterable[Part], out: Path) -> None:
         cells = self.table.column(self.key)
-        for index, content in self.repainted(relabelled):
+        for index, content in self.repainted(parts):
             cells[index] = {**cells[index], "bytes": content}
         self.table.save(self.key, cells, out)
 

@@ -18,19 +18,19 @@ from noisybench.tasks.tagging.spans import bio_classes, entity_types
 def together(sources: Sequence[Source], options: ReadOptions) -> list[Samples]:
     """The sources' samples with the same classes, and only the features that all have."""
     sets = [source.samples for source in sources]
-    classes = _classes(sets, options)
+    classes = joint_classes(sources, options)
     join = _one_vocabulary if sets[0].task == TAGGING else harmonised
     inputs = join([samples.inputs for samples in sets])
     return [with_classes(replace(samples, inputs=each), classes) for samples, each in zip(sets, inputs, strict=True)]
 
 
-def _classes(sets: Sequence[Samples], options: ReadOptions) -> tuple[str, ...]:
-    if sets[0].task == TAGGING:
-        names = {name.casefold(): name for samples in reversed(sets) for name in entity_types(samples.classes)}
+def joint_classes(sources: Sequence[Source], options: ReadOptions) -> tuple[str, ...]:
+    if sources[0].task == TAGGING:
+        names = {name.casefold(): name for source in reversed(sources) for name in entity_types(source.classes)}
         return bio_classes(names[key] for key in sorted(names))
-    found = [name for samples in sets for name in samples.classes]
+    found = [name for source in sources for name in source.classes]
     classes = tuple(dict.fromkeys(found)) if options.colour_map else in_natural_order(found)
-    if options.background is None or sets[0].task != SEGMENTATION:
+    if options.background is None or sources[0].task != SEGMENTATION:
         return classes
     # In masks of only 0 and 255, the value 255 has become class 1.
     background = "1" if options.background == "255" and set(classes) <= {"0", "1"} else options.background

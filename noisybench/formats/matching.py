@@ -11,7 +11,7 @@ from noisybench.core.digest import digest
 from noisybench.core.errors import UsageError
 from noisybench.core.samples import IGNORE, Samples
 from noisybench.formats.images.classes import ClassFolders
-from noisybench.formats.images.mask_folder import MaskFolder
+from noisybench.formats.images.masks import Masks, shapes_of
 from noisybench.formats.images.pairing import partners_by_name
 from noisybench.formats.images.pixels import harmonised, size_of
 from noisybench.formats.reading import count, require_images
@@ -27,16 +27,16 @@ log = logging.getLogger("noisybench")
 
 def match(ours: Source, theirs: Source) -> Partners:
     """Folders of masks pair by name, and other sets by their inputs. Partners have equally many elements."""
-    if isinstance(ours, MaskFolder) and isinstance(theirs, MaskFolder):
+    if isinstance(ours, Masks) and isinstance(theirs, Masks) and ours.has_file_names and theirs.has_file_names:
         partners = partners_by_name(ours.names, theirs.names, ours.name, theirs.name)
-    elif ours.samples.task == TAGGING:
+    elif ours.task == TAGGING:
         partners = match_inputs(ours.samples, theirs.samples)
     elif ours.has_images and theirs.has_images:
         a, b = harmonised([ours.samples.inputs, theirs.samples.inputs])
         partners = match_inputs(replace(ours.samples, inputs=a), replace(theirs.samples, inputs=b))
     else:
         partners = _by_position(ours, theirs)
-    if ours.samples.task == SEGMENTATION:
+    if ours.task == SEGMENTATION:
         _check_sizes(ours, theirs, partners)
     return partners
 
@@ -69,10 +69,10 @@ def _by_key(ours: Iterable[Hashable], theirs: Iterable[Hashable]) -> Partners:
 def _by_position(ours: Source, theirs: Source) -> Partners:
     """For labels without images. In class folders, an image's position changes with its class."""
     in_class_folders = any(isinstance(source, ClassFolders) for source in (ours, theirs))
-    if in_class_folders or len(ours.samples) != len(theirs.samples):
+    if in_class_folders or len(ours) != len(theirs):
         require_images(ours)
         require_images(theirs)
-    return list(range(len(ours.samples)))
+    return list(range(len(ours)))
 
 
 def _pairs(partners: Partners) -> list[tuple[int, int]]:
@@ -80,16 +80,17 @@ def _pairs(partners: Partners) -> list[tuple[int, int]]:
 
 
 def _check_sizes(ours: Source, theirs: Source, partners: Partners) -> None:
+    our_shapes, their_shapes = shapes_of(ours), shapes_of(theirs)
     for index, partner in _pairs(partners):
-        a, b = ours.samples.inputs[index], theirs.samples.inputs[partner]
-        if a.shape[:2] != b.shape[:2]:
+        a, b = our_shapes[index], their_shapes[partner]
+        if a != b:
             cause = f"the mask is {size_of(b)}, not {size_of(a)}"
             raise UsageError(f"{theirs.name}, {theirs.place(partner)}: {cause} as in {ours.name}, {ours.place(index)}")
 
 
 def announce_respelt(ours: Source, theirs: Source, partners: Partners) -> None:
     """Say how many tokens of the paired sentences differ, and show the first."""
-    if ours.samples.task != TAGGING:
+    if ours.task != TAGGING:
         return
     a, b = ours.samples.inputs, theirs.samples.inputs
     respelt = [(index, partner, at) for index, partner in _pairs(partners) for at in differences(a[index], b[partner])]
@@ -104,12 +105,12 @@ def announce_respelt(ours: Source, theirs: Source, partners: Partners) -> None:
 
 def first_mismatch(ours: Source, theirs: Source, partners: Partners) -> str | None:
     """Where the sets first differ in their samples. None if they hold the same."""
-    spare = sorted(set(range(len(theirs.samples))) - set(partners))
+    spare = sorted(set(range(len(theirs))) - set(partners))
     if None not in partners:
         return _no_partner(theirs, spare[0], ours) if spare else None
     index = partners.index(None)
     previous = partners[index - 1] if index else -1
-    if ours.samples.task == TAGGING and previous is not None and previous + 1 in spare:
+    if ours.task == TAGGING and previous is not None and previous + 1 in spare:
         return _other_sentence(ours, index, theirs, previous + 1)
     return _no_partner(theirs, spare[0], ours) if spare else _no_partner(ours, index, theirs)
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from noisybench.core.errors import UsageError, unknown
-from noisybench.core.samples import IGNORE, Samples
+from noisybench.core.samples import Samples
 from noisybench.formats.built_in import BUILT_IN
 from noisybench.formats.format import ContentsSource, Format
 from noisybench.formats.hub_loading import PREFIX, is_dataset
 from noisybench.formats.images.agreement import check_agreement
-from noisybench.formats.images.limits import check_trainable_size
 from noisybench.formats.images.masks import Masks
+from noisybench.formats.images.trainable import check_trainable_size
 from noisybench.formats.joining import share_pos, together
 from noisybench.formats.location import Location
 from noisybench.formats.source import AUTO, NeedsOption, ReadOptions, Source, flag, garbles_utf8, read_bytes
@@ -112,7 +112,7 @@ def read_all(locations: Sequence[Data], options: ReadOptions, formats: Sequence[
     sources = [_read_among(locations, index, options, formats) for index in range(len(locations))]
     first = sources[0]
     for other in sources[1:]:
-        ours, theirs = first.samples.task, other.samples.task
+        ours, theirs = first.task, other.task
         if ours != theirs:
             raise UsageError(f"{first.name} is {ours.name} data, but {other.name} is {theirs.name} data")
     check_agreement([source for source in sources if isinstance(source, Masks)])
@@ -122,12 +122,12 @@ def read_all(locations: Sequence[Data], options: ReadOptions, formats: Sequence[
 def announce(sources: Sequence[Source], training: bool = False) -> None:
     """Say what the readers chose. It comes after the checks, so that an error is the only line."""
     for source in sources:
-        log.info("%s (%s): %s", source.name, count(len(source.samples), "sample"), _clipped(source.description))
-        if source.samples.task == TAGGING and len(source.samples) == 1 and len(source.samples.labels) > LONG_SENTENCE:
+        log.info("%s (%s): %s", source.name, count(len(source), "sample"), _clipped(source.description))
+        if source.task == TAGGING and len(source) == 1 and len(source.samples.labels) > LONG_SENTENCE:
             log.warning(
                 "%s has no sentence breaks; if a column marks them, name it with --sentence-column", source.name
             )
-    texts = [source.samples.inputs for source in sources if source.samples.task == TAGGING]
+    texts = [source.samples.inputs for source in sources if source.task == TAGGING]
     if training and any(each.vocabulary.pos for each in texts) and not share_pos(texts):
         log.info("POS tags are not used, since not all sets have the same kind")
 
@@ -142,7 +142,7 @@ def require_images(source: Source) -> None:
 
 
 def require_labels(source: Source) -> None:
-    if source.samples.labels.max() == IGNORE:
+    if not source.has_labels:
         raise UsageError(f"{source.name} has no labels: every value in it is ignored")
 
 

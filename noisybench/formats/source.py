@@ -5,14 +5,18 @@ from __future__ import annotations
 import gzip
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
 
 from noisybench.core.errors import UsageError, unknown
-from noisybench.core.samples import Samples
+from noisybench.core.samples import IGNORE, Samples
+from noisybench.core.task import Task
 from noisybench.formats.contents import Contents
 
 BOM = "\ufeff"
@@ -86,19 +90,20 @@ class ReadOptions:
     colour_map: Setting = None
     background: Setting = None
     ignore: Setting = None
+    in_parts: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         for field in fields(ReadOptions):
             object.__setattr__(self, field.name, _setting(field.name, getattr(self, field.name)))
 
-    @staticmethod
-    def of(options: Mapping[str, Any]) -> ReadOptions:
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> ReadOptions:
         """From keyword arguments."""
         known = [field.name for field in fields(ReadOptions)]
         for name in options:
             if name not in known:
                 raise unknown("option", name, known)
-        return ReadOptions(**options)
+        return cls(**options)
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value}
@@ -117,6 +122,12 @@ class ReadOptions:
     def for_first(self, sets: int) -> ReadOptions:
         """The options for a command that takes only the first sets."""
         return replace(self, **{name: values[:sets] for name, values in self._per_set().items()})
+
+
+class ReadInParts(ReadOptions):
+    """For a command that takes masks part by part. Their total size then has no limit."""
+
+    in_parts = True
 
 
 def _setting(name: str, value: object) -> Setting:
@@ -145,6 +156,13 @@ class NeedsOption(UsageError):
         self.option, self.value = option, value
 
 
+class Part(NamedTuple):
+    """Some of a set's samples, with their indices in it."""
+
+    indices: np.ndarray
+    samples: Samples
+
+
 class Source(ABC):
     """A user's labelled set. It remembers enough to be written again with only its labels changed."""
 
@@ -159,6 +177,22 @@ class Source(ABC):
     """False for labels that came without their images."""
     suffixes: tuple[str, ...] = ()
     """The endings that suit a written copy, the usual one first."""
+
+    # Masks answer these four without loading `samples`.
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    @cached_property
+    def task(self) -> Task:
+        return self.samples.task
+
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        return self.samples.classes
+
+    @cached_property
+    def has_labels(self) -> bool:
+        return bool(self.samples.labels.max() > IGNORE)
 
     @abstractmethod
     def place(self, sample: int, element: int = 0) -> str:
@@ -183,6 +217,11 @@ class Source(ABC):
     def some_data(self, chosen: Sequence[int]) -> Any:
         """What `write_some` is to files."""
         return self.samples.take(chosen)
+
+    def write_parts(self, parts: Iterable[Part], out: Path) -> None:
+        """As `write`. Only masks come in more than one part, and those that are in none keep their labels."""
+        (whole,) = parts
+        self.write(whole.samples, out)
 
     def as_written(self, relabelled: Samples) -> Samples:
         """The labels as they will be once written: a format cannot always hold them all."""

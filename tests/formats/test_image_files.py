@@ -217,7 +217,7 @@ def test_sizes_are_refused_from_the_headers(cli):
         save_bytes(f"masks/{number}.png", png(8000, 8000, 8, b""))
         save_bytes(f"classes/{number % 2}/{number}.png", png(8000, 8000, 8, b""))
     assert cli("score", "one", "one").refused("64,008,000 pixels", "limit is 64,000,000")
-    assert cli("score", "masks", "masks").refused("1,024,000,000 pixels in all", "limit is 500,000,000")
+    assert cli("compare", "masks", "masks").refused("1,024,000,000 pixels in all", "limit is 500,000,000")
     assert cli("score", "classes", "classes").refused("limit is 1,000,000,000")
 
 

@@ -20,7 +20,7 @@ def check_agreement(sets: Sequence[Masks]) -> None:
     for ours, theirs in permutations(sets, 2):
         _check_unlabelled(ours, theirs)
         _check_greys_against_numbers(ours, theirs)
-        if ours.has_colour_map and not set(ours.samples.classes) & set(theirs.samples.classes):
+        if ours.has_colour_map and not set(ours.classes) & set(theirs.classes):
             raise UsageError(f"{ours.name} and {theirs.name} have no class in common: give both one --colour-map")
 
 
@@ -34,7 +34,7 @@ def _check_unlabelled(ours: Masks, theirs: Masks) -> None:
 
 
 def _check_greys_against_numbers(ours: Masks, theirs: Masks) -> None:
-    greys, numbers = ({int(name) for name in each.samples.classes if name.isdecimal()} - {0} for each in (ours, theirs))
+    greys, numbers = ({int(name) for name in each.classes if name.isdecimal()} - {0} for each in (ours, theirs))
     if are_spread(greys) and numbers and max(numbers) <= len(greys) and not greys & numbers:
         grey = min(greys)
         raise UsageError(

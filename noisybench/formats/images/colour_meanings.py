@@ -7,11 +7,14 @@ from noisybench.core.errors import UsageError, unknown
 from noisybench.formats.images.colour_map import ColourMap
 from noisybench.formats.images.mask_pixels import NO_COLOUR, MaskPixels
 from noisybench.formats.images.meanings import VALUE_LIST, Meaning, meaning_of_values
+from noisybench.formats.images.softness import Positions
 
 BACKGROUND_NAMES = ("background", "bg")
 
 
-def meaning_under(colour_map: ColourMap, masks: Sequence[MaskPixels], set_name: str, ignore: str | None) -> Meaning:
+def meaning_under(
+    colour_map: ColourMap, masks: Sequence[MaskPixels], positions: Positions, set_name: str, ignore: str | None
+) -> Meaning:
     names = [entry.name for entry in colour_map.values()]
     ignores_values = ignore is not None and ignore not in names and bool(VALUE_LIST.fullmatch(ignore))
     if ignore not in (None, "none", *names) and not ignores_values:
@@ -26,7 +29,7 @@ def meaning_under(colour_map: ColourMap, masks: Sequence[MaskPixels], set_name: 
     if _shows_colours(colour_map, masks):
         _check_colours(colour_map, masks, set_name)
         return Meaning({colour: kept[entry.name] for colour, entry in entries}, "colour masks", by_colour=True)
-    numbers = meaning_of_values(masks, set_name, ignore if ignores_values or ignore == "none" else None)
+    numbers = meaning_of_values(masks, positions, set_name, ignore if ignores_values or ignore == "none" else None)
     return _named(numbers, {entry.index_value: kept[entry.name] for _, entry in entries}, set_name)
 
 

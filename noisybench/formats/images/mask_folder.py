@@ -1,18 +1,17 @@
 """Masks as files in a folder."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from noisybench.core.errors import UsageError
-from noisybench.core.samples import Samples
-from noisybench.formats.images.files import read_picture
+from noisybench.formats.images.files import pixel_count, read_picture
 from noisybench.formats.images.layout import mask_and_image_folders, photos_beside_masks
-from noisybench.formats.images.limits import check_total_pixels
 from noisybench.formats.images.listing import image_files, image_names
 from noisybench.formats.images.masks import Masks
 from noisybench.formats.images.pairing import pair
+from noisybench.formats.images.photos import PhotoFiles
 from noisybench.formats.images.picture import Picture
-from noisybench.formats.images.pixels import photo
-from noisybench.formats.source import ReadOptions
+from noisybench.formats.source import Part, ReadOptions
 from noisybench.formats.trees import copy_tree, real_path
 
 
@@ -32,9 +31,7 @@ class MaskFolder(Masks):
         if not self.names:
             raise UsageError(f"{self.folder} has no masks: they are image files, such as PNG or TIFF")
         photo_files, remark = self._find_photos(images)
-        check_total_pixels(self.name, ((self.folder / name,) * 2 for name in self.names), are_masks=True)
-        check_total_pixels(images or self.name, ((file, file) for file in photo_files))
-        self.load([photo(read_picture(file)) for file in photo_files] or None, options)
+        self.load(PhotoFiles([(file, file) for file in photo_files]) or None, options)
         self.description += remark
 
     def _find_photos(self, images: Path | None) -> tuple[list[Path], str]:
@@ -53,7 +50,10 @@ class MaskFolder(Masks):
     def mask(self, index: int) -> Picture:
         return read_picture(self.folder / self.names[index])
 
-    def write(self, relabelled: Samples, out: Path) -> None:
+    def pixel_counts(self) -> Iterable[int]:
+        return (pixel_count(self.folder / name) for name in self.names)
+
+    def write_parts(self, parts: Iterable[Part], out: Path) -> None:
         copy_tree(self.root, out)
-        for index, content in self.repainted(relabelled):
+        for index, content in self.repainted(parts):
             (out / self.folder.relative_to(self.root) / self.names[index]).write_bytes(content)

@@ -1,11 +1,13 @@
 """One mask's pixels as whole numbers, and back."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from noisybench.core.errors import UsageError
 from noisybench.formats.images.picture import Picture
+from noisybench.formats.images.runs import Runs
 
 MISSING = -(2**31)
 """It stands for NaN, and for numbers too far from zero to be classes."""
@@ -16,11 +18,14 @@ NO_COLOUR = -1
 
 @dataclass(frozen=True, eq=False)
 class MaskPixels:
+    """What is known of a mask without keeping its pixels."""
+
     name: str
+    shape: tuple[int, int]
     values: list[int]
     """Those that occur, in order: grey levels, palette indices, or the packed colours of a mask in colour."""
-    positions: np.ndarray
-    """For each pixel, its value's position among them. It takes a byte or two, whatever the file's type."""
+    counts: list[int]
+    """How many pixels have each of the values."""
     colours: list[int]
     """How each of the values looks."""
     palette: tuple[int, ...] | None
@@ -29,7 +34,8 @@ class MaskPixels:
     nodata: float | None
 
 
-def mask_pixels(picture: Picture, name: str, where: str) -> MaskPixels:
+def mask_pixels(picture: Picture, name: str, where: str) -> tuple[MaskPixels, Runs]:
+    """The runs hold each pixel's position among the mask's values: a byte or two, whatever the file's type."""
     if picture.lossy:
         raise UsageError(
             f"{where} has lossy {picture.lossy} compression, which blurs class values: save the original masks as PNG"
@@ -40,15 +46,26 @@ def mask_pixels(picture: Picture, name: str, where: str) -> MaskPixels:
         raise UsageError(f"{where} is drawn in its transparency alone: save that channel as the mask")
     channels = _whole(channels, picture, where)
     in_colour = bool((channels[..., 1:] != channels[..., :1]).any())
-    values, positions = _distinct(pack(_in_bytes(channels, where)) if in_colour else channels[..., 0])
-    palette = None if picture.palette is None else tuple(pack(picture.full_palette()).tolist())
+    runs = Runs.of(pack(_in_bytes(channels, where)) if in_colour else channels[..., 0])
+    values, positions = _distinct(runs.values)
+    runs = replace(runs, values=positions)
+    palette = None if picture.palette is None else _shared(tuple(pack(picture.full_palette()).tolist()))
     if in_colour:
         colours = values
     elif palette:
         colours = [palette[value] for value in values]
     else:
         colours = [_grey(value * 255 if picture.values.dtype == bool else value) for value in values]
-    return MaskPixels(name, values, positions, colours, palette, in_colour, picture.values.dtype, picture.nodata)
+    shape, stored_type = channels.shape[:2], picture.values.dtype
+    return MaskPixels(
+        name, shape, values, runs.counts(), colours, palette, in_colour, stored_type, picture.nodata
+    ), runs
+
+
+@lru_cache(maxsize=64)
+def _shared(palette: tuple[int, ...]) -> tuple[int, ...]:
+    """One object for equal palettes, which thousands of masks may have."""
+    return palette
 
 
 def pack(channels: np.ndarray) -> np.ndarray:

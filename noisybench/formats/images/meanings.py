@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from noisybench.core.errors import UsageError
 from noisybench.formats.images.mask_pixels import MISSING, MaskPixels
-from noisybench.formats.images.softness import softest
+from noisybench.formats.images.softness import Positions, softest
 from noisybench.formats.source import quoted
 
 WHITES = (2**8 - 1, 2**16 - 1, 2**32 - 1)
@@ -26,10 +26,10 @@ class Meaning:
     """The values that are unlabelled though nobody said so."""
 
 
-def meaning_of_values(masks: Sequence[MaskPixels], set_name: str, ignore: str | None) -> Meaning:
+def meaning_of_values(masks: Sequence[MaskPixels], positions: Positions, set_name: str, ignore: str | None) -> Meaning:
     if ignore not in (None, "none") and not VALUE_LIST.fullmatch(str(ignore)):
         raise UsageError(f"--ignore takes mask values, such as 255 or 0,255, or 'none', not {quoted(str(ignore))}")
-    if ignore != "none" and (soft := softest(masks)):
+    if ignore != "none" and (soft := softest(masks, positions)):
         raise UsageError(
             f"{set_name}: {soft.name} has {len(soft.values)} grey levels, as soft edges or a photo have: threshold "
             "blurred masks and keep photos in images/, or pass --ignore none if each level is a class"

@@ -1,6 +1,10 @@
 """Bringing photos of any kind to one kind of array."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,23 +30,48 @@ def photo(picture: Picture) -> np.ndarray:
     return np.ascontiguousarray(values)
 
 
-def size_of(array: np.ndarray) -> str:
-    return f"{array.shape[1]}×{array.shape[0]}"
+def size_of(shape: tuple[int, ...]) -> str:
+    return f"{shape[1]}×{shape[0]}"
+
+
+class Look(NamedTuple):
+    """What a `Style` must know of a photo. Only one of more than 8 bits has `extremes`."""
+
+    channels: int
+    extremes: tuple[float, float] | None
+
+    @classmethod
+    def of(cls, array: np.ndarray) -> Look:
+        return cls(array.shape[2], None if array.dtype == np.uint8 else (float(array.min()), float(array.max())))
+
+
+@dataclass(frozen=True)
+class Style:
+    """8 bits, with one scale for all deep images. Colour is kept only if every set has it."""
+
+    low: float
+    scale: float
+    channels: int
+
+    @classmethod
+    def of(cls, sets: Sequence[Sequence[Look]]) -> Style:
+        extremes = [value for looks in sets for look in looks for value in look.extremes or ()]
+        low, high = min([0.0, *extremes]), max(extremes, default=1)
+        has_colour = all(any(look.channels == 3 for look in looks) for looks in sets)
+        return cls(low, 255 / (high - low or 1), 3 if has_colour else 1)
+
+    def suits(self, look: Look) -> bool:
+        """Whether such a photo needs no converting."""
+        return look == Look(self.channels, None)
+
+    def convert(self, array: np.ndarray) -> np.ndarray:
+        if array.dtype != np.uint8:
+            array = ((array.astype(np.float32) - self.low) * self.scale).round().astype(np.uint8)
+        if array.shape[2] == self.channels:
+            return array
+        return np.repeat(array, 3, axis=2) if self.channels == 3 else (array @ LUMA).round().astype(np.uint8)[..., None]
 
 
 def harmonised(sets: Sequence[Images]) -> list[Images]:
-    """8 bits, with one scale for all deep images. Colour is kept only if every set has it."""
-    deep = [array for images in sets for array in images.arrays if array.dtype != np.uint8]
-    low = min([0.0, *(float(array.min()) for array in deep)])
-    high = max((float(array.max()) for array in deep), default=1)
-    scale = 255 / (high - low or 1)
-    colour = all(any(array.shape[2] == 3 for array in images.arrays) for images in sets)
-
-    def convert(array: np.ndarray) -> np.ndarray:
-        if array.dtype != np.uint8:
-            array = ((array.astype(np.float32) - low) * scale).round().astype(np.uint8)
-        if array.shape[2] == 3 and not colour:
-            return (array @ LUMA).round().astype(np.uint8)[..., None]
-        return np.repeat(array, 3, axis=2) if colour and array.shape[2] == 1 else array
-
-    return [Images([convert(array) for array in images.arrays]) for images in sets]
+    style = Style.of([list(map(Look.of, images.arrays)) for images in sets])
+    return [Images(list(map(style.convert, images.arrays))) for images in sets]
