@@ -19,6 +19,7 @@ from noisybench.tasks.segmentation.task import masks_of
 from noisybench.tasks.summing import score_parts
 from pictures import save
 
+pytestmark = pytest.mark.usefixtures("workdir")
 SHAPES = [(1, 1), (2, 40), (3, 3), (30, 41), (64, 90), (120, 7), (150, 170)]
 
 
