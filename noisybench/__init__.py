@@ -56,7 +56,7 @@ if TYPE_CHECKING:
     from noisybench.commands.corrupt import corrupt
     from noisybench.commands.diff import diff
     from noisybench.commands.leaderboard import leaderboard
-    from noisybench.commands.results import results
+    from noisybench.commands.results import latex_table, results
     from noisybench.commands.run import RunSummary, run
     from noisybench.commands.score import score
     from noisybench.commands.verify import Verdict, verify
@@ -78,7 +78,7 @@ _LAZY = {
     "commands.corrupt": ("corrupt",),
     "commands.diff": ("diff",),
     "commands.leaderboard": ("leaderboard",),
-    "commands.results": ("results",),
+    "commands.results": ("latex_table", "results"),
     "commands.run": ("RunSummary", "run"),
     "commands.score": ("score",),
     "commands.verify": ("Verdict", "verify"),
@@ -113,7 +113,7 @@ __all__ = [  # noqa: RUF022
     "DataMissing", "Unsupported", "UsageError", "unknown",
     # Commands
     "cache", "check", "compare", "correct", "corrupt", "data", "diff", "leaderboard", "list_plugins", "results", "run",
-    "score", "verify",
+    "score", "verify", "latex_table",
     # What commands return
     "CacheUsage", "Comparison", "Correction", "Entry", "Outcome", "Record", "RunSummary", "Verdict",
     "Estimate", "Interval",

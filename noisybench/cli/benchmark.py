@@ -2,7 +2,7 @@
 
 from math import isnan
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Exit, Option, Typer
 
@@ -61,6 +61,8 @@ def _print_summary(summary: "RunSummary", dry_run: bool) -> None:
     for step in dict.fromkeys(summary.unavailable.values()):
         skipped = [name for name, its_step in summary.unavailable.items() if its_step == step]
         print(f"Skipped {', '.join(skipped)}: {step}")
+    if summary.published:
+        print(f"{summary.published} published records came with the package. To train their cells here, pass --rerun.")
     done = f"{len(summary.pending)} cells to compute" if dry_run else f"{summary.computed} cells computed"
     if summary.failed:
         done += f" ({len(summary.failed)} failed: their records hold the tracebacks)"
@@ -75,9 +77,10 @@ def _print_summary(summary: "RunSummary", dry_run: bool) -> None:
 def leaderboard(
     out: Out = DEFAULT_OUT,
     check: Annotated[bool, Option("--check", help="Write nothing, and fail if a page is out of date.")] = False,
+    pdf: Annotated[bool, Option("--pdf", help="Also write each figure as a PDF.")] = False,
 ) -> None:
     """Write the pages and figures from the records. Trains nothing."""
-    outdated = nb.leaderboard(out, check=check)
+    outdated = nb.leaderboard(out, check=check, pdf=pdf)
     for path in outdated:
         print(f"{path} does not match the records" if check else f"Wrote {path}")
     if not outdated:
@@ -86,15 +89,22 @@ def leaderboard(
 
 
 @app.command()
-def results(out: Out = DEFAULT_OUT, format: Literal["csv", "json", "latex"] = "csv") -> None:
-    """Print every stored score."""
-    from noisybench.commands.results import as_latex
-
-    scores = nb.results(out)
-    if format == "csv":
-        print(scores.to_csv(index=False, lineterminator="\n"), end="")
+def results(
+    suites: Annotated[list[str] | None, Argument(metavar="[SUITE]...", help="Only these suites.")] = None,
+    metrics: Annotated[list[str], Option("--metric", metavar="NAME", help="Only this score. Repeatable.")] = [],
+    backbone: Annotated[str | None, Option(metavar="NAME", help="Only this backbone.")] = None,
+    profile: Annotated[str | None, Option(metavar="NAME", help="Only this profile.")] = None,
+    out: Out = DEFAULT_OUT,
+    format: Literal["csv", "json", "latex"] = "csv",
+) -> None:
+    """Print the stored scores, or a table of them for a paper."""
+    wanted: dict[str, Any] = {"suites": suites or (), "metrics": metrics, "backbone": backbone, "profile": profile}
+    if format == "latex":
+        print(nb.latex_table(out, **wanted))
+    elif format == "json":
+        print(nb.results(out, **wanted).to_json(orient="records"))
     else:
-        print(scores.to_json(orient="records") if format == "json" else as_latex(scores))
+        print(nb.results(out, **wanted).to_csv(index=False, lineterminator="\n"), end="")
 
 
 @app.command()
@@ -122,6 +132,7 @@ def verify(
     backbone: Annotated[str | None, Option(metavar="NAME", help="Only the records of this backbone.")] = None,
     sample: Annotated[int, Option(metavar="N", help="How many records of each suite.")] = 3,
     tolerance: Annotated[float | None, Option(help="Default: 0.02, and 0.04 for networks.")] = None,
+    stale: Annotated[bool, Option("--stale", help="Recompute nothing, and fail if any record is stale.")] = False,
     jobs: Jobs = None,
     plugins: Plugins = [],
 ) -> None:
@@ -135,10 +146,12 @@ def verify(
         backbone=backbone,
         sample=sample,
         tolerance=tolerance,
+        stale=stale,
         jobs=jobs,
         plugins=plugins,
     )
     for verdict in verdicts:
         print(f"{'ok' if verdict.agrees else 'FAILED'}: {verdict.cell}: {verdict.detail}")
-    print(f"{sum(verdict.agrees for verdict in verdicts)} of {len(verdicts)} records agree.")
+    good = "results files are up to date" if stale else "records agree"
+    print(f"{sum(verdict.agrees for verdict in verdicts)} of {len(verdicts)} {good}.")
     raise Exit(not all(verdict.agrees for verdict in verdicts))

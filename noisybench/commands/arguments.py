@@ -22,6 +22,11 @@ def check_counts(**counts: int | None) -> None:
             raise UsageError(f"--{name} must be at least 1, not {count}")
 
 
+def is_backbone(spec: str, wanted: str | None) -> bool:
+    """A backbone may be named without its parameters. None stands for any."""
+    return wanted in (None, spec, spec.partition("[")[0])
+
+
 def stores_in(out: str | Path) -> list[Store]:
     if not (stores := list(Store.find(Path(out)))):
         raise UsageError(f"{out} has no results: make some with `noisybench run`, or name their folder with --out")

@@ -12,16 +12,17 @@ from noisybench.commands.arguments import Names, as_list, check_counts
 from noisybench.core.errors import DataMissing, UsageError
 from noisybench.core.storage import cache_folder
 from noisybench.engine.availability import Models, locate_data
-from noisybench.engine.cells import Grid, Place
+from noisybench.engine.cells import Cell, Grid
 from noisybench.engine.code import forget_sources
 from noisybench.engine.fit_cache import FitCache
 from noisybench.engine.origin import check_origin
 from noisybench.engine.page_plan import layout_of
+from noisybench.engine.published import adopt, published_records
 from noisybench.engine.registry import Registry
 from noisybench.engine.runner import Pending, compute_and_store, pending
 from noisybench.engine.selection import select_grids, select_places
 from noisybench.engine.stale import update_layout
-from noisybench.engine.store import Record, Store
+from noisybench.engine.store import Key, Record, Store
 from noisybench.engine.suite import STANDARD
 from noisybench.report.site import check_folder, main_table, publish
 
@@ -32,11 +33,12 @@ log = logging.getLogger("noisybench")
 class RunSummary:
     """`pending` lists (cell, why) for what was, or in a dry run would be, computed. `unavailable` gives the
     step that gets the data of each skipped suite, or the model of each skipped "SUITE on BACKBONE". `tables` has
-    each suite's main table as Markdown."""
+    each suite's main table as Markdown. `published` counts the records taken from an installed package."""
 
     computed: int = 0
     reused: int = 0
     skipped: int = 0
+    published: int = 0
     pending: list[tuple[str, str]] = field(default_factory=list)
     failed: list[Record] = field(default_factory=list)
     unavailable: dict[str, str] = field(default_factory=dict)
@@ -74,6 +76,7 @@ def run(
     summary = RunSummary()
     todo: list[Pending] = []
     ready: dict[Store, Grid] = {}
+    published: dict[Store, dict[Key, Record]] = {}
     models = Models()
     for name, grid in grids.items():
         if not places[name]:
@@ -83,7 +86,11 @@ def run(
         check_origin(store, grid.suite, registry)
         count = len(places[name]) * (seeds or grid.suite.seeds)
         try:
-            due = _due(grid, store, places[name], seeds, rerun, dry_run)
+            if not grid.dataset.checksum:  # Without one, only the files tell what is stale.
+                locate_data(grid.dataset, download=not dry_run)
+            published[store] = {} if rerun else published_records(grid, store)
+            cells = [cell for cell in grid.cells(places[name], seeds) if cell.key not in published[store]]
+            due = _due(grid, store, cells, rerun, dry_run)
         except DataMissing as missing:
             if name in named:
                 raise DataMissing(f"{name} has no data: {missing}") from None
@@ -99,6 +106,7 @@ def run(
         summary.unavailable |= {f"{name} on {spec}": step for spec, step in lacking.items()}
         summary.skipped += len(due) - len(possible)
         summary.reused += count - len(due)
+        summary.published += len(published[store])
         ready[store] = grid
     summary.pending = [(str(each.cell), each.reason) for each in todo]
     if dry_run:
@@ -106,6 +114,7 @@ def run(
 
     # Before as well as after, so that a run that is stopped shows no stale record.
     for store, grid in ready.items():
+        adopt(grid, store, published[store])
         update_layout(grid, store)
     with closing(compute_and_store(todo, registry.files, cache, jobs, scheduler, _draw_sheet)) as finished:
         records = _collect(finished, todo)
@@ -140,11 +149,9 @@ def _collect(finished: Iterable[tuple[Pending, Record]], todo: list[Pending]) ->
     return records
 
 
-def _due(grid: Grid, store: Store, places: list[Place], seeds: int | None, rerun: bool, dry_run: bool) -> list[Pending]:
+def _due(grid: Grid, store: Store, cells: list[Cell], rerun: bool, dry_run: bool) -> list[Pending]:
     """The cells to compute. Where a checksum tells what is stale, the files are needed only to compute some."""
-    if not grid.dataset.checksum:
-        locate_data(grid.dataset, download=not dry_run)
-    due = list(pending(grid, store, grid.cells(places, seeds), rerun))
+    due = list(pending(grid, store, cells, rerun))
     if due and grid.dataset.checksum and not dry_run:
         locate_data(grid.dataset)
     return due

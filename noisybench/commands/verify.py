@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from noisybench.commands.arguments import Names, as_list, check_counts, stores_in
+from noisybench.commands.arguments import Names, as_list, check_counts, is_backbone, stores_in
 from noisybench.core.errors import UsageError, unknown
 from noisybench.engine.availability import locate_data
 from noisybench.engine.cells import Cell, Grid, Place
@@ -16,6 +16,7 @@ from noisybench.engine.code import forget_sources
 from noisybench.engine.fit_cache import FitCache
 from noisybench.engine.registry import Registry
 from noisybench.engine.runner import execute
+from noisybench.engine.stale import currency
 from noisybench.engine.store import Record, Store
 from noisybench.engine.suite import load_suite
 from noisybench.engine.suite_file import is_suite_file
@@ -42,12 +43,14 @@ def verify(
     backbone: str | None = None,
     sample: int = 3,
     tolerance: float | None = None,
+    stale: bool = False,
     jobs: int | None = None,
     plugins: Names = (),
 ) -> list[Verdict]:
     """Recompute a random `sample` of each suite's records from an empty fit cache, and compare the scores.
 
     With `since`, an older copy of the `out` folder, only the records that differ from it are drawn.
+    With `stale`, nothing is recomputed, and each results file's verdict says whether all its records are up to date.
     """
     check_counts(sample=sample, jobs=jobs)
     forget_sources()
@@ -57,13 +60,16 @@ def verify(
     for name in named:
         if name not in stored:
             raise unknown(f"suite in {out}", name, stored)
+    if stale:
+        stores = [store for store in stores_in(out) if store.read() and (not named or store.suite in named)]
+        return [_currency_verdict(store, named, registry) for store in stores]
     claims = [
         record
         for record in _claims(Path(out), Path(since) if since else None)
         if (not named or record.suite in named)
         and (not rows or record.row in rows)
         and (not methods or record.method in methods)
-        and backbone in (None, record.backbone)
+        and is_backbone(record.backbone, backbone)
     ]
     if not claims and not since:
         raise UsageError(f"no record in {out} has these rows, methods and backbone")
@@ -106,11 +112,30 @@ def _sample_of_each_suite(records: Iterable[Record], size: int) -> Iterator[Reco
         yield from random.SystemRandom().sample(group, min(size, len(group)))
 
 
-def _cell_of(record: Record, named: dict[str, str], registry: Registry) -> Cell:
+def _grid_of(record: Record, named: dict[str, str], registry: Registry) -> Grid:
     """`named` has the suites as the user wrote them, by their names."""
     if record.suite not in named and record.suite not in registry.suites:
         raise UsageError(f"name its suite file, as in `noisybench verify {record.suite}.toml`")
-    grid = Grid(load_suite(named.get(record.suite, record.suite), registry, record.profile), registry)
+    return Grid(load_suite(named.get(record.suite, record.suite), registry, record.profile), registry)
+
+
+def _currency_verdict(store: Store, named: dict[str, str], registry: Registry) -> Verdict:
+    records = list(store.read().values())
+    try:
+        is_current = currency(_grid_of(records[0], named, registry), records)
+    except UsageError as error:
+        return Verdict(str(store.path), False, f"cannot be checked: {error}")
+    stale = [record for record in records if is_current.get(record.key) is False]
+    detail = f"{len(stale)} of {len(records)} records are stale"
+    if stale:
+        detail += f", such as {stale[0]}: run `{store.read_layout().command}`"
+    if unchecked := len(records) - len(is_current):
+        detail += f"; {unchecked} are of methods that are not loaded, and were not checked"
+    return Verdict(str(store.path), not stale, detail)
+
+
+def _cell_of(record: Record, named: dict[str, str], registry: Registry) -> Cell:
+    grid = _grid_of(record, named, registry)
     locate_data(grid.dataset)
     cell = grid.cell(Place(record.row, record.backbone, record.method), record.seed)
     cell.backbone.locate()

@@ -49,3 +49,9 @@ def noisybench_formats() -> list[Format]:
 def noisybench_suites() -> list[Path]:
     """Return suite files. A suite is named after its file."""
     return []
+
+
+@hookspec
+def noisybench_records() -> list[Path]:
+    """Return folders that `noisybench run` has filled. A run takes their records in place of training."""
+    return []

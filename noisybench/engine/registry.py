@@ -122,6 +122,7 @@ class Registry:
         self._plugins = {kind: self._collect(label) for kind, label in KINDS.items()}
         for kind, plugins in self._plugins.items():
             _refuse_duplicates(kind, plugins)
+        self.published = [Path(folder) for folder in self._collect("record")]
         self.suites: dict[str, Path] = {}
         for path in map(Path, self._collect("suite")):
             if self.suites.setdefault(path.stem, path) != path:

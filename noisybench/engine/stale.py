@@ -1,5 +1,6 @@
 """Which stored records no longer belong on their page. They are kept, but never shown."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from noisybench.core.digest import digest
@@ -7,7 +8,7 @@ from noisybench.core.errors import UsageError
 from noisybench.engine.cells import Grid, Place
 from noisybench.engine.origin import file_from
 from noisybench.engine.page_plan import layout_of
-from noisybench.engine.store import Record, Store
+from noisybench.engine.store import Key, Record, Store
 from noisybench.engine.suite import CLEAN
 
 Fingerprints = dict[str, str]
@@ -28,10 +29,17 @@ def update_layout(grid: Grid, store: Store) -> None:
     store.write_layout(layout)
 
 
-def _stale_stamps(grid: Grid, store: Store, records: list[Record], settings: dict[str, str]) -> list[str]:
+def currency(grid: Grid, records: Collection[Record]) -> dict[Key, bool]:
+    """Whether each record has today's fingerprints. Those of a method that is not loaded are left out."""
     expected = {place: _fingerprints(grid, place) for place in set(map(_place, records))}
-    unchecked = [record for record in records if expected[_place(record)] is None]
-    stale = {record.key for record in records if expected[_place(record)] not in (None, record.fingerprints)}
+    checkable = (record for record in records if expected[_place(record)] is not None)
+    return {record.key: record.fingerprints == expected[_place(record)] for record in checkable}
+
+
+def _stale_stamps(grid: Grid, store: Store, records: list[Record], settings: dict[str, str]) -> list[str]:
+    is_current = currency(grid, records)
+    unchecked = [record for record in records if record.key not in is_current]
+    stale = {key for key in is_current if not is_current[key]}
 
     # A method that is not loaded cannot be checked, but all else that decided its scores can.
     before = store.read_layout() if unchecked and store.layout_path.exists() else layout_of(grid)

@@ -165,15 +165,15 @@ class Store:
             if record.stamp not in stale and not record.is_of_other_data(layout.data)
         }
 
-    def add(self, record: Record) -> None:
+    def add(self, *new: Record) -> None:
         """Safe beside other runs. A failure never replaces a result that is still valid."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path.with_name(".lock")):
             by_cell = self._lines()
-            valid = [old for old in by_cell.get(record.key, []) if old.fingerprints == record.fingerprints]
-            if record.status == "failed" and any(old.status == "ok" for old in valid):
-                return
-            by_cell[record.key] = [record]
+            for record in new:
+                valid = [old for old in by_cell.get(record.key, []) if old.fingerprints == record.fingerprints]
+                if record.status != "failed" or not any(old.status == "ok" for old in valid):
+                    by_cell[record.key] = [record]
             records = (each for key in sorted(by_cell) for each in by_cell[key])
             write_text(self.path, "".join(json.dumps({"format": FORMAT, **vars(each)}) + "\n" for each in records))
 

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 DASHES = ("--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
+# Many publishers refuse a PDF with matplotlib's default Type 3 fonts.
+SETTINGS: dict = {"svg.hashsalt": "noisybench", "svg.fonttype": "none", "pdf.fonttype": 42, "text.parse_math": False}
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,15 @@ class Drawing(ABC):
         from matplotlib import rc_context
         from matplotlib.figure import Figure
 
-        with rc_context({"svg.hashsalt": "noisybench", "svg.fonttype": "none", "text.parse_math": False}):
+        metadata = {
+            ".svg": {"Date": None, "Creator": None, "Description": self.stamp},
+            ".pdf": {"CreationDate": None, "Creator": None, "Subject": self.stamp},
+        }
+        with rc_context(SETTINGS):
             figure = Figure(layout="constrained")
             self.fill(figure)
             with atomic(path) as temporary:
-                figure.savefig(temporary, metadata={"Date": None, "Creator": None, "Description": self.stamp})
+                figure.savefig(temporary, metadata=metadata[path.suffix])
 
     @abstractmethod
     def fill(self, figure: Figure) -> None: ...

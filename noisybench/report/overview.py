@@ -27,7 +27,18 @@ def _table1(boards: Sequence[Board]) -> str:
     ]
     has_papers_values = any(row.published for board in boards for row in board.layout.rows)
     note = "The paper's values stand only beside the data that it used, and each page explains its †."
-    return join(table(["data", "row", *map(text, methods)], rows), note if has_papers_values else "")
+    return join(table(["data", "row", *map(text, methods)], rows), note if has_papers_values else "", row_key(boards))
+
+
+def row_key(boards: Sequence[Board]) -> str:
+    """What the names of Table 1's rows mean."""
+    described = [
+        [link(board), text(row), phrase(board.row(row).description)]
+        for board in boards
+        for row in board.layout.table1
+        if board.row(row).description
+    ]
+    return table(["data", "row", "noise"], described) if described else ""
 
 
 def _summary(board: Board) -> list[str]:

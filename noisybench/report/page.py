@@ -7,6 +7,7 @@ from noisybench.report.board import Board
 from noisybench.report.figures import chart_path, charts
 from noisybench.report.findings import finding
 from noisybench.report.markdown import folded, join, phrase, section, table, text
+from noisybench.report.ranking_plot import ranking_plots
 from noisybench.report.significance import TEST
 from noisybench.report.statistics import standings
 
@@ -91,13 +92,16 @@ def _columns(board: Board) -> str:
 
     # A suite that has not been run still shows the paper's values.
     shown = _on_each_backbone(board, content) or content(board)
-    return section(f"{layout.columns_title}: {board.metric}", join(shown, layout.notes))
+    key = "[Rows](#rows) says what the row names mean." if _rows(board) else ""
+    return section(f"{layout.columns_title}: {board.metric}", join(shown, layout.notes, key))
 
 
 def _ranking(board: Board) -> str:
     introduction = "Means over the rows. The cost is that of one cell, with the fits that it shares with others."
     content = _on_each_backbone(board, lambda each: join(tables.ranking(each), tables.unranked(each)))
-    return section("Ranking", content, introduction)
+    caption = "In the figure, each line spans the seeds."
+    figures = (join(f"![The ranking](<{path}>)", caption) for path in ranking_plots(board))
+    return section("Ranking", join(content, *figures), introduction)
 
 
 def _goes_beyond_columns(board: Board) -> bool:

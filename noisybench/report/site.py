@@ -12,6 +12,7 @@ from noisybench.report.figures import Drawing, charts
 from noisybench.report.markdown import join
 from noisybench.report.overview import overview
 from noisybench.report.page import page, stale_note
+from noisybench.report.ranking_plot import ranking_plots
 
 MARK = "<!-- Written by noisybench from the records in results/. Edits here are lost. -->\n"
 
@@ -25,15 +26,22 @@ def check_folder(folder: Path, *suites: str) -> None:
             raise UsageError(f"{path} is not a page of noisybench's, and would be replaced: choose another --out")
 
 
-def publish(folder: Path, write: bool = True) -> list[Path]:
-    """The pages and figures that did not match the records. They are rewritten if `write`."""
+def publish(folder: Path, write: bool = True, pdf: bool = False) -> list[Path]:
+    """The pages and figures that did not match the records. They are rewritten if `write`.
+
+    With `pdf`, each figure has a PDF beside it.
+    """
     boards = [Board.of(store) for store in Store.find(folder) if store.folder == folder]
     boards.sort(key=lambda board: (board.layout.order, board.name))
     check_folder(folder, *(board.name for board in boards))
     pages = {"README.md": overview(boards)} | {f"{board.name}.md": page(board) for board in boards}
-    figures: dict[str, Drawing] = {name: chart for board in boards for name, chart in charts(board).items()}
+    figures: dict[str, Drawing] = {}
+    for board in boards:
+        figures |= {**charts(board), **ranking_plots(board)}
     if summaries := real_noise.summaries(boards):
         figures[real_noise.FIGURE] = DotPlot(summaries)
+    if pdf:
+        figures |= {name.removesuffix(".svg") + ".pdf": figure for name, figure in figures.items()}
     old_pages = [name for name in pages if not _holds(folder / name, MARK + pages[name])]
     old_figures = [name for name in figures if not figures[name].is_drawn(folder / name)]
     if write:

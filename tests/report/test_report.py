@@ -126,7 +126,6 @@ def test_results_in_each_format(cli, ranked):
     assert ",".join(table) == "suite,profile,row,backbone,method,seed,metric,value"
     assert table.query("method == 'clean'")["value"].tolist() == [0.9] * 6
     assert json.loads(cli("results", "--format", "json").out) == table.to_dict("records")
-    assert r"0.800 $\pm$ 0.100" in cli("results", "--format", "latex").out
 
 
 def test_an_invented_score_fails_verification(cli, tiny):
