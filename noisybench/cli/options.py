@@ -9,7 +9,7 @@ from typer import Option
 
 Out = Annotated[Path, Option(metavar="DIR", help="The folder of records and pages.")]
 Plugins = Annotated[list[Path], Option("--plugin", metavar="FILE.py", help="Load an unpackaged plugin. Repeatable.")]
-Jobs = Annotated[int | None, Option(metavar="N", help="Worker processes. Default: what cores and memory allow.")]
+Jobs = Annotated[int | None, Option(metavar="N", help="Use this many cores. Default: all that memory allows.")]
 Rows = Annotated[list[str], Option("--row", metavar="ROW", help="Only this row. Repeatable.")]
 Methods = Annotated[
     list[str],

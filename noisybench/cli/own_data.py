@@ -71,13 +71,14 @@ def correct(
     method: Annotated[str | None, Option(metavar="NAME", help="Take this method's labels. Default: choose.")] = None,
     backbone: Backbone = None,
     seed: Seed = 0,
+    jobs: Jobs = None,
     force: Force = False,
     plugins: Plugins = [],
     **reading: Any,
 ) -> None:
     """Write your noisy set back with better labels."""
     chosen: dict[str, Any] = {"also": also, "fill": fill, "method": method, "backbone": backbone, "seed": seed}
-    print(nb.correct(noisy, gold, out, force=force, plugins=plugins, **chosen, **reading).report)
+    print(nb.correct(noisy, gold, out, jobs=jobs, force=force, plugins=plugins, **chosen, **reading).report)
 
 
 @app.command()

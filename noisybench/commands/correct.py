@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from noisybench.commands.arguments import Names, as_list
+from noisybench.commands.arguments import Names, as_list, check_counts
 from noisybench.core.errors import UsageError
 from noisybench.core.plugins import Backbone, Method
 from noisybench.curation.correcting import correct_samples
@@ -17,6 +17,7 @@ from noisybench.curation.page import write_page
 from noisybench.curation.progress import showing_progress
 from noisybench.curation.sets import UserSets
 from noisybench.curation.tables import changes_table, suspects_table, write_table
+from noisybench.engine.cores import using_cores
 from noisybench.engine.registry import Registry
 from noisybench.formats.output import check_outputs, named_after, replacing
 from noisybench.formats.source import ReadOptions
@@ -62,6 +63,7 @@ def correct(
     method: str | None = None,
     backbone: str | None = None,
     seed: int = 0,
+    jobs: int | None = None,
     force: bool = False,
     plugins: Names = (),
     **options: Any,
@@ -75,6 +77,7 @@ def correct(
         raise UsageError("name the output, as in correct(noisy, gold, out) or correct(noisy, out=out)")
     if seed < 0:
         raise UsageError(f"--seed cannot be negative, as {seed} is")
+    check_counts(jobs=jobs)
     registry, out = Registry(as_list(plugins)), Path(out)
     _check_names(registry, method, backbone, task=None)
     sets = UserSets.read(noisy, gold, as_list(also), ReadOptions.of(options))
@@ -85,7 +88,7 @@ def correct(
     _check_names(registry, method, backbone, before.task.name)
     sets.announce()
 
-    with showing_progress() as progress:
+    with using_cores(jobs), showing_progress() as progress:
         overlap = Overlap.of(before, sets.gold)
         overlap.announce()
         outcome = correct_samples(overlap, registry, method, backbone, fill, seed, progress)

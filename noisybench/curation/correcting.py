@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from operator import call
+from typing import Any
 
 from noisybench.core.errors import Unsupported, UsageError
 from noisybench.core.plugins import Method
-from noisybench.core.trainer import Trainer
 from noisybench.curation.backbone_choice import BackboneChoice, choose_backbone
-from noisybench.curation.estimate import Estimate, estimate, how_to_measure
+from noisybench.curation.estimate import Estimate, Tried, estimate, how_to_measure, tried_on_a_fold
 from noisybench.curation.harm import measured_harm, unmeasured_harm
 from noisybench.curation.new_labels import NewLabels, new_labels
 from noisybench.curation.overlap import Overlap
 from noisybench.curation.progress import Progress
 from noisybench.curation.roles import DEFAULT, default_method, fast_backbone
 from noisybench.curation.rules import Rules
+from noisybench.engine.cores import sharing_work, side_by_side
 from noisybench.engine.registry import Registry
 
 USUAL_FITS = 8
@@ -62,24 +66,32 @@ def correct_samples(
         fast = fast_backbone(registry, task)
         choice = BackboneChoice(fast, fast.name, "")
     trainer = progress.trainer(choice.plugin, seed)
-    problem = overlap.problem(trainer)
-    try:
-        new = new_labels(plugin, problem, overlap, rules)
-    except Unsupported as cause:
-        where = "here" if len(overlap.gold) else "without GOLD"
-        raise UsageError(f"{name} cannot run {where}: {cause}") from None
-
-    measured, measurement = _measure(plugin, new, overlap, trainer, rules, progress)
-    if method and DEFAULT not in plugin.roles and new.result is not None:
-        progress.stage = "looking for signs of harm"
-        harm = measured_harm(measured) if measured else unmeasured_harm(plugin, problem, new.result.labels, rules)
-        if harm:
-            log.warning("%s may have made your labels worse: %s. It is safer to leave out --method", name, harm)
+    problem, is_default = overlap.problem(trainer), DEFAULT in plugin.roles
+    runs: list[Callable[[], Any]] = [
+        partial(new_labels, plugin, problem, overlap, rules),
+        partial(tried_on_a_fold, plugin, overlap, trainer, rules),
+    ]
+    # The default tries itself on gold. Any other method's second run, for the estimate, can begin at once: in a
+    # process, since nothing says that a method is safe in threads.
+    runs_twice = not is_default and not overlap.why_unmeasurable and rules.allow_a_change(overlap.rest)
+    with sharing_work([choice.plugin], registry.files, allow_threads=not runs_twice):
+        outcomes: Iterator[Any] = side_by_side(call, runs) if runs_twice else map(call, runs)
+        try:
+            new: NewLabels = next(outcomes)
+        except Unsupported as cause:
+            where = "here" if len(overlap.gold) else "without GOLD"
+            raise UsageError(f"{name} cannot run {where}: {cause}") from None
+        measured, measurement = _measure(new, overlap, rules, partial(next, outcomes), progress)
+        if not is_default and new.result is not None:
+            progress.stage = "looking for signs of harm"
+            harm = measured_harm(measured) if measured else unmeasured_harm(plugin, problem, new.result.labels, rules)
+            if harm:
+                log.warning("%s may have made your labels worse: %s. It is safer to leave out --method", name, harm)
     return Corrected(new, name, choice.name, _reason(name, new, choice, is_named=bool(method)), measured, measurement)
 
 
 def _measure(
-    method: Method, new: NewLabels, overlap: Overlap, trainer: Trainer, rules: Rules, progress: Progress
+    new: NewLabels, overlap: Overlap, rules: Rules, try_on_a_fold: Callable[[], Tried], progress: Progress
 ) -> tuple[Estimate | None, str]:
     if len(overlap.rest) and overlap.why_unmeasurable:
         return (
@@ -88,7 +100,7 @@ def _measure(
         )
     progress.stage = "measuring the gain on gold"
     try:
-        measured = estimate(method, new, overlap, trainer, rules)
+        measured = estimate(new, overlap, rules, try_on_a_fold)
     except Unsupported as cause:
         return None, f"The labels' score cannot be measured, since with part of gold held out {cause}."
     return measured, str(measured)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,9 @@ from noisybench.tasks import review_of
 
 TRIAL_FOLDS = 3
 """A method that did not try itself on gold is run once more, on one of so many folds."""
+
+Tried = tuple[np.ndarray, np.ndarray]
+"""The indices of some gold samples, and the labels that a method gave them without seeing gold's."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,12 @@ def how_to_measure(overlap: Overlap) -> str:
     return f"Draw {amount} from the noisy set at random, correct them with care, and give them as GOLD."
 
 
-def estimate(method: Method, new: NewLabels, overlap: Overlap, trainer: Trainer, rules: Rules) -> Estimate:
+def tried_on_a_fold(method: Method, overlap: Overlap, trainer: Trainer, rules: Rules) -> Tried:
+    tested = paired_folds(overlap, TRIAL_FOLDS, trainer.seed)[0]
+    return tested, labels_for_fold(method, overlap, tested, trainer, rules)
+
+
+def estimate(new: NewLabels, overlap: Overlap, rules: Rules, try_on_a_fold: Callable[[], Tried]) -> Estimate:
     """From the method's own `held_out` labels, or else from one more run of it."""
     tested, rough = overlap.pairs, overlap.paired.take(overlap.pairs)
     if new.result is None:
@@ -49,8 +58,7 @@ def estimate(method: Method, new: NewLabels, overlap: Overlap, trainer: Trainer,
     elif new.result.held_out is not None:
         labels = rules.apply(rough, overlap.gold.with_labels(new.result.held_out).take(tested).labels)
     else:
-        tested = paired_folds(overlap, TRIAL_FOLDS, trainer.seed)[0]
-        labels = labels_for_fold(method, overlap, tested, trainer, rules)
+        tested, labels = try_on_a_fold()
     return estimate_from(overlap, tested, labels, new.samples.take(overlap.shared).labels)
 
 

@@ -12,6 +12,7 @@ from noisybench.curation.estimate import Estimate
 from noisybench.curation.intervals import Interval, gain_interval, tallies_by_unit
 from noisybench.curation.rules import Rules
 from noisybench.curation.trial import bounded, has_labels, with_one_fold_apart
+from noisybench.engine.cores import side_by_side
 
 TOLERATED_LOSS = 0.005
 SAFE_AGREEMENT = 0.98
@@ -58,4 +59,5 @@ def _gain_of_a_model(method: Method, problem: Problem, rules: Rules) -> Interval
         model = trainer.fit(concat([given.with_labels(labels), known]))
         return tallies_by_unit(test, model.predict(test.without_labels()), np.arange(len(test)))
 
-    return gain_interval(given.task, tallies_of_model(given.labels), tallies_of_model(rules.apply(given, proposed)))
+    before, after = side_by_side(tallies_of_model, [given.labels, rules.apply(given, proposed)])
+    return gain_interval(given.task, before, after)

@@ -17,6 +17,9 @@ from noisybench.formats.reading import count
 
 SECONDS_BETWEEN_LINES = 25.0
 log = logging.getLogger("noisybench")
+fit_log = logging.getLogger("noisybench.fits")
+"""Fits are counted by their records here, since a helper process sends its records to the command."""
+fit_log.setLevel(logging.DEBUG)
 
 
 def roughly(seconds: float) -> str:
@@ -35,17 +38,14 @@ class Progress:
         log.info("%s", stage)
 
     def trainer(self, backbone: Backbone, seed: int) -> CachedTrainer:
-        """One whose fits are counted here."""
-        return _CountingTrainer(backbone, seed, progress=self)
+        """One whose fits are counted, in whichever thread or process they run."""
+        return _CountingTrainer(backbone, seed)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
 class _CountingTrainer(CachedTrainer):
-    progress: Progress
-
     def _train(self, samples: Samples, training: Training) -> Model:
         model = super()._train(samples, training)
-        self.progress.fits += 1
+        fit_log.debug("a fit is done")
         return model
 
 
@@ -59,10 +59,16 @@ def showing_progress() -> Iterator[Progress]:
             minutes, seconds = divmod(round(time.monotonic() - began), 60)
             log.info("%d:%02d, %s done, still %s", minutes, seconds, count(progress.fits, "fit"), progress.stage)
 
+    def count_and_drop(_: logging.LogRecord) -> bool:
+        progress.fits += 1
+        return False
+
+    fit_log.addFilter(count_and_drop)
     reporter = threading.Thread(target=report, daemon=True)
     reporter.start()
     try:
         yield progress
     finally:
+        fit_log.removeFilter(count_and_drop)
         finished.set()
         reporter.join()

@@ -58,7 +58,9 @@ def using_cores(jobs: int | None) -> Iterator[None]:
 
 
 @contextmanager
-def sharing_work(backbones: Sequence[Backbone], plugin_files: Sequence[Path] = ()) -> Iterator[None]:
+def sharing_work(
+    backbones: Sequence[Backbone], plugin_files: Sequence[Path] = (), allow_threads: bool = True
+) -> Iterator[None]:
     """Give `side_by_side` helpers for work with these backbones.
 
     They are processes, unless all the backbones support threads. The networks cannot: a fit seeds torch's one
@@ -72,7 +74,7 @@ def sharing_work(backbones: Sequence[Backbone], plugin_files: Sequence[Path] = (
 
     needs = [backbone.needs() for backbone in backbones]
     jobs = _jobs.get() or default_jobs(needs)
-    in_threads = all(THREADS in backbone.supports for backbone in backbones)
+    in_threads = allow_threads and all(THREADS in backbone.supports for backbone in backbones)
     helpers = Threads() if in_threads else Processes(backbones, plugin_files)
     # The order of a BLAS library's sums follows its threads. scipy has its own, which must be loaded to be limited.
     import_module("scipy.linalg")

@@ -66,7 +66,7 @@ def choose(monkeypatch, caplog):
     caplog.set_level(logging.INFO, "noisybench")
 
     def run(fast, thorough, noisy=3 * TRIAL, gold=100):
-        registry = SimpleNamespace(all=lambda *_: [fast, thorough])
+        registry = SimpleNamespace(all=lambda *_: [fast, thorough], files=())
         return choose_backbone(registry, None, sentences(noisy), sentences(gold, 10**6), 0, 1, Progress())
 
     return run
@@ -74,7 +74,7 @@ def choose(monkeypatch, caplog):
 
 @pytest.mark.parametrize(
     ("tenths", "seconds", "wanted"),
-    [(7, 10, "thorough"), (6, 10, "fast"), (7, 400, "fast"), (9, 400, "thorough")],
+    [(7, 10, "thorough"), (6, 10, "fast"), (7, 800, "fast"), (9, 800, "thorough")],
     ids=["better", "no better", "too dear", "dear but worth it"],
 )
 @pytest.mark.parametrize("gold", [0, 100])

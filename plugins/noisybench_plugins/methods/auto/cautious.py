@@ -27,9 +27,13 @@ NEAR_EDGE = 0.04
 
 def cautiously(problem: nb.Problem, why: str, model: nb.Model | None = None) -> nb.Relabelled:
     """`model` is the one to give back, which also labels the unlabelled elements. By default it learns both sets."""
-    noisy, backbone = problem.noisy, problem.backbone
-    model = model or backbone.fit(nb.concat([noisy, problem.gold]))
-    labelling = _safe_changes(backbone.fit(noisy), model, noisy)
+    noisy, fit = problem.noisy, problem.backbone.fit
+    if model is None and len(problem.gold):
+        model, of_noisy = nb.side_by_side(fit, [nb.concat([noisy, problem.gold]), noisy])
+    else:
+        of_noisy = fit(noisy)
+        model = model or of_noisy
+    labelling = _safe_changes(of_noisy, model, noisy)
     return labelling.returned_with(model, f"{why}. So only the changes that are safe without gold were made.")
 
 

@@ -82,8 +82,12 @@ class Labelling:
         labels = np.empty_like(samples.labels)
         confidence = np.empty(len(labels), dtype=np.float16)
         suspicion = np.empty(len(labels), dtype=np.float32)
-        for elements, chunk in samples.chunks():
-            part = cls.of(judge(elements, chunk), chunk, keep)
+
+        def label(piece: tuple[slice, nb.Samples]) -> tuple[slice, Labelling]:
+            elements, chunk = piece
+            return elements, cls.of(judge(elements, chunk), chunk, keep)
+
+        for elements, part in nb.side_by_side(label, samples.chunks()):
             labels[elements], confidence[elements], suspicion[elements] = part.labels, part.confidence, part.suspicion
         return cls(labels, confidence, suspicion)
 

@@ -4,10 +4,9 @@ import noisybench as nb
 from noisybench_plugins.methods.auto.cautious import cautiously
 from noisybench_plugins.methods.auto.paired import choose_with_pairs, has_rough_labels
 from noisybench_plugins.methods.auto.unpaired import choose_without_pairs
+from noisybench_plugins.methods.dawid_skene.estimation import LEAST_PAIRED
 
 FEWEST_SAMPLES = 5
-LEAST_PAIRED_SHARE = 1 / 3
-"""If less of gold than this has rough labels, those may be chance copies, and no sample of the noisy set."""
 
 
 @dataclass(frozen=True)
@@ -35,5 +34,6 @@ class Auto(nb.Method):
 
 
 def _is_enough(paired: nb.Samples) -> bool:
+    """A few rough labels may be those of chance copies, and no sample of the noisy set."""
     is_paired = has_rough_labels(paired)
-    return bool(is_paired.sum() >= FEWEST_SAMPLES and paired.per_element(is_paired).mean() >= LEAST_PAIRED_SHARE)
+    return bool(is_paired.sum() >= FEWEST_SAMPLES and paired.per_element(is_paired).mean() >= LEAST_PAIRED)

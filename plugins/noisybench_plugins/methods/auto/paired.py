@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 
@@ -34,6 +36,16 @@ class Fold:
 
 
 @dataclass(frozen=True, eq=False)
+class Part:
+    """A chunk of the fold with this number, and the elements of gold that it covers."""
+
+    fold: int
+    elements: np.ndarray
+    evidence: Callable[[], Evidence]
+    """Made by whoever works on the part, so that its probabilities are freed when that is done."""
+
+
+@dataclass(frozen=True, eq=False)
 class Trial:
     """Gold with its rough labels, in folds. `channel` has the codes of gold's elements."""
 
@@ -42,40 +54,42 @@ class Trial:
     folds: Sequence[Fold]
     channel: nb.Channel
 
-    def evidence(self, fold: Fold) -> Iterator[tuple[np.ndarray, Evidence]]:
-        """Chunk by chunk, with the elements of gold that each covers."""
-        elements = np.flatnonzero(self.gold.per_element(np.isin(np.arange(len(self.gold)), fold.indices)))
-        for part, chunk in self.rough.take(fold.indices).chunks():
-            yield elements[part], Evidence.of(chunk, fold.models, self.channel, elements[part])
+    def parts(self) -> Iterator[Part]:
+        """Fold by fold, and chunk by chunk."""
+        for number, fold in enumerate(self.folds):
+            elements = np.flatnonzero(self.gold.per_element(np.isin(np.arange(len(self.gold)), fold.indices)))
+            for span, chunk in self.rough.take(fold.indices).chunks():
+                channel = replace(self.channel, codes=self.channel.codes[elements[span]])
+                yield Part(number, elements[span], partial(Evidence, chunk, fold.models, channel))
 
     def combiners(self) -> tuple[list[Regression], Regression]:
         """For each fold one that learnt from the other folds, and one that learnt from all."""
+        examples = nb.side_by_side(_examples, self._draws())
+        clues, truth, owner = (np.concatenate(each) for each in zip(*examples, strict=True))
+        weight = min(1, ELEMENTS_PER_SAMPLE * len(self.checked) / max(len(owner), 1))
+
+        def fit_without(fold: int) -> Regression:
+            return Regression.fit(clues[owner != fold], truth[owner != fold], weight)
+
+        *by_fold, overall = nb.side_by_side(fit_without, range(len(self.folds) + 1))
+        return by_fold, overall
+
+    def _draws(self) -> Iterator[tuple[Part, np.ndarray, np.ndarray]]:
+        """Each part, which of its elements the combiner learns from, and their true labels."""
         rng = np.random.default_rng(0)
         share = COMBINER_PROBABILITIES / (len(self.gold.labels) * len(self.gold.classes))
-        clues, truth, owners = [], [], []
-        for number, fold in enumerate(self.folds):
-            for elements, evidence in self.evidence(fold):
-                kept = np.flatnonzero((rng.random(len(elements)) < share) & (self.gold.labels[elements] != nb.IGNORE))
-                clues.append(np.stack([clue[kept] for clue in evidence.clues()], axis=1))
-                truth.append(self.gold.labels[elements[kept]])
-                owners.append(np.full(len(kept), number))
-        all_clues, all_truth, owner = (np.concatenate(each) for each in (clues, truth, owners))
-        weight = min(1, ELEMENTS_PER_SAMPLE * len(self.checked) / max(len(owner), 1))
-        *by_fold, overall = (
-            Regression.fit(all_clues[owner != number], all_truth[owner != number], weight)
-            for number in range(len(self.folds) + 1)
-        )
-        return by_fold, overall
+        for part in self.parts():
+            truth = self.gold.labels[part.elements]
+            kept = np.flatnonzero((rng.random(len(truth)) < share) & (truth != nb.IGNORE))
+            yield part, kept, truth[kept]
 
     def labels(self, combiners: Sequence[Regression], blends: Sequence[tuple[str, ...]]) -> list[np.ndarray]:
         """The labels that each blend of candidates gives gold out of fold. The empty blend keeps the rough ones."""
-        found: dict[tuple[str, ...], np.ndarray] = defaultdict(self.rough.labels.copy)
-        for fold, combiner in zip(self.folds, combiners, strict=True):
-            for elements, evidence in self.evidence(fold):
-                for blend in blends:
-                    shares = _probabilities(evidence, combiner, blend)
-                    found[blend][elements] = Labelling.of(shares, evidence.samples, keep=not blend).labels
-        return [found[blend] for blend in blends]
+        found = [self.rough.labels.copy() for _ in blends]
+        for elements, by_blend in nb.side_by_side(partial(_labels_by_blend, combiners, blends), self.parts()):
+            for labels, of_part in zip(found, by_blend, strict=True):
+                labels[elements] = of_part
+        return found
 
     @property
     def checked(self) -> np.ndarray:
@@ -99,23 +113,40 @@ def _probabilities(evidence: Evidence, combiner: Regression, blend: tuple[str, .
     return np.add.reduce([named[name](evidence) for name in blend]) / len(blend)
 
 
-def _channels(problem: nb.Problem, rough: nb.Samples, reader: nb.Model) -> tuple[nb.Channel, nb.Channel]:
-    """One noise channel, with the codes of the noisy set, and with those of gold."""
+def _examples(draw: tuple[Part, np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The clues, the true label and the fold of each drawn element."""
+    part, kept, truth = draw
+    clues = np.stack([clue[kept] for clue in part.evidence().clues()], axis=1)
+    return clues, truth, np.full(len(kept), part.fold)
+
+
+def _labels_by_blend(
+    combiners: Sequence[Regression], blends: Sequence[tuple[str, ...]], part: Part
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    evidence, labels = part.evidence(), []
+    for blend in blends:
+        shares = _probabilities(evidence, combiners[part.fold], blend)
+        labels.append(Labelling.of(shares, evidence.samples, keep=not blend).labels)
+    return part.elements, labels
+
+
+def _reader_and_channels(
+    problem: nb.Problem, rough: nb.Samples, f: nb.Model
+) -> tuple[nb.Model, nb.Channel, nb.Channel]:
+    """`f` tuned on all of gold, and its noise channel: with the codes of the noisy set, and with those of gold."""
+    reader = problem.backbone.fit(problem.gold, start=f)
     both = nb.concat([problem.noisy, rough])
     e_step = e_step_of(reader, both)
     estimates = (estimate(e_step, both, around) for around in neighbourhoods(both))
     channel = min(estimates, key=lambda each: each.entropy).channel
     of_noisy, of_gold = np.split(channel.codes, [len(problem.noisy.labels)])
-    return replace(channel, codes=of_noisy), replace(channel, codes=of_gold)
+    return reader, replace(channel, codes=of_noisy), replace(channel, codes=of_gold)
 
 
-def _folds(problem: nb.Problem, rough: nb.Samples, f: nb.Model) -> list[Fold]:
-    is_paired, folds = has_rough_labels(rough), []
-    for rest, indices in nb.gold_folds(problem, FOLDS):
-        tuned = problem.backbone.fit(rest.gold, start=f)
-        student = retrained(rest, tuned.predict(problem.noisy))
-        folds.append(Fold(indices[is_paired[indices]], Models(f, tuned, student, reader=tuned)))
-    return folds
+def _fold(rest: nb.Problem, indices: np.ndarray, f: nb.Model) -> Fold:
+    tuned = rest.backbone.fit(rest.gold, start=f)
+    student = retrained(rest, tuned.predict(rest.noisy))
+    return Fold(indices, Models(f, tuned, student, reader=tuned))
 
 
 def _choose(trial: Trial, combiners: list[Regression]) -> tuple[tuple[str, ...], np.ndarray, str]:
@@ -137,13 +168,16 @@ def _choose(trial: Trial, combiners: list[Regression]) -> tuple[tuple[str, ...],
 
 
 def choose_with_pairs(problem: nb.Problem, rough: nb.Samples) -> nb.Relabelled:
-    noisy, backbone = problem.noisy, problem.backbone
+    noisy, is_paired = problem.noisy, has_rough_labels(rough)
     # A model learns some wrong labels by heart. It must do so on gold too, or gold would make it look more careful.
-    widened = replace(problem, noisy=nb.concat([noisy, rough.take(np.flatnonzero(has_rough_labels(rough)))]))
-    f = backbone.fit(widened.noisy)
-    reader = backbone.fit(problem.gold, start=f)
-    channel, golds_channel = _channels(problem, rough, reader)
-    trial = Trial(problem.gold, rough, _folds(widened, rough, f), golds_channel)
+    widened = replace(problem, noisy=nb.concat([noisy, rough.take(np.flatnonzero(is_paired))]))
+    f = problem.backbone.fit(widened.noisy)
+    steps: list[Callable[[], Any]] = [
+        partial(_reader_and_channels, problem, rough, f),
+        *(partial(_fold, rest, indices[is_paired[indices]], f) for rest, indices in nb.gold_folds(widened, FOLDS)),
+    ]
+    (reader, channel, golds_channel), *folds = nb.side_by_side(call, steps)
+    trial = Trial(problem.gold, rough, folds, golds_channel)
     combiners, combiner = trial.combiners()
     blend, held_out, reason = _choose(trial, combiners)
 

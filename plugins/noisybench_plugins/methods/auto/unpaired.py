@@ -8,7 +8,7 @@ import numpy as np
 
 import noisybench as nb
 from noisybench_plugins.methods.auto.cautious import cautiously, slip_rate
-from noisybench_plugins.methods.auto.witness import Witness
+from noisybench_plugins.methods.auto.witness import Witness, seen_by_witness
 from noisybench_plugins.methods.combined import Combined
 from noisybench_plugins.methods.gold_finetune import GoldFinetune
 from noisybench_plugins.methods.gold_upweighted import GoldUpweighted
@@ -33,7 +33,8 @@ NEGLIGIBLE = 0.02
 
 def choose_without_pairs(problem: nb.Problem) -> nb.Relabelled:
     noisy, gold = problem.noisy, problem.gold
-    f, witness = problem.backbone.fit(noisy), Witness.of(problem)
+    f, of_a_part = nb.side_by_side(problem.backbone.fit, [noisy, seen_by_witness(problem)])
+    witness = Witness.of(of_a_part, problem)
     tuned = _out_of_fold(problem, GoldFinetune())
     gain = nb.Gain.of(gold, f.predict(gold), tuned)
     moved = f"from {gain.before:.3f} to {gain.after:.3f} on held-out gold"
@@ -58,9 +59,13 @@ def choose_without_pairs(problem: nb.Problem) -> nb.Relabelled:
 
 def _out_of_fold(problem: nb.Problem, method: nb.Method) -> np.ndarray:
     gold, labels = problem.gold, np.empty_like(problem.gold.labels)
-    for rest, indices in nb.gold_folds(problem, FOLDS):
-        in_fold = gold.per_element(np.isin(np.arange(len(gold)), indices))
-        labels[in_fold] = method.fit(rest).predict(gold.take(indices))
+
+    def label(fold: tuple[nb.Problem, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        rest, indices = fold
+        return indices, method.fit(rest).predict(gold.take(indices))
+
+    for indices, of_fold in nb.side_by_side(label, nb.gold_folds(problem, FOLDS)):
+        labels[gold.per_element(np.isin(np.arange(len(gold)), indices))] = of_fold
     return labels
 
 

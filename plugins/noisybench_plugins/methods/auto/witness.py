@@ -23,12 +23,10 @@ class Witness:
     on_gold: np.ndarray
 
     @classmethod
-    def of(cls, problem: nb.Problem) -> Witness:
-        noisy = problem.noisy
-        is_unseen = nb.folds(noisy, 3, problem.seed) == 0
-        model = problem.backbone.fit(noisy.take(np.flatnonzero(~is_unseen)))
-        unseen = np.flatnonzero(is_unseen)
-        return cls(unseen, model.predict(noisy.take(unseen)), problem.gold, model.predict(problem.gold))
+    def of(cls, model: nb.Model, problem: nb.Problem) -> Witness:
+        """`model` was trained on `seen_by_witness(problem)`."""
+        unseen = np.flatnonzero(_is_unseen(problem))
+        return cls(unseen, model.predict(problem.noisy.take(unseen)), problem.gold, model.predict(problem.gold))
 
     def surplus(self, labelled: nb.Samples) -> float:
         """How much better it agrees with these labels of the noisy set than with gold."""
@@ -41,6 +39,14 @@ class Witness:
         ours, our_error = _excess(noisy.take(self.unseen), self.on_unseen, background)
         golds, golds_error = _excess(self.gold, self.on_gold, background)
         return abs(ours - golds) / max(np.hypot(our_error, golds_error), 1e-9)
+
+
+def seen_by_witness(problem: nb.Problem) -> nb.Samples:
+    return problem.noisy.take(np.flatnonzero(~_is_unseen(problem)))
+
+
+def _is_unseen(problem: nb.Problem) -> np.ndarray:
+    return nb.folds(problem.noisy, 3, problem.seed) == 0
 
 
 def _excess(samples: nb.Samples, predicted: np.ndarray, label: int) -> tuple[float, float]:
