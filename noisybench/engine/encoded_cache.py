@@ -9,7 +9,8 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -28,6 +29,21 @@ log = logging.getLogger("noisybench")
 Encode = Callable[[list[int]], Sequence[np.ndarray]]
 """From some places in a list of keys to the array of each."""
 Batching = Callable[[list[int]], Iterable[list[int]]]
+
+_in_passing: ContextVar[dict[str, dict[str, np.ndarray]] | None] = ContextVar("in_passing", default=None)
+
+
+@contextmanager
+def encoding_in_passing() -> Iterator[None]:
+    """Keep what is encoded in memory, until the block ends, and leave the cache on disk alone.
+
+    It is for one part of a large set that is seen once. Cached, such a set would fill the disk and the memory.
+    """
+    token = _in_passing.set({})
+    try:
+        yield
+    finally:
+        _in_passing.reset(token)
 
 
 def _one_by_one(places: list[int]) -> Iterable[list[int]]:
@@ -50,6 +66,12 @@ class EncodedCache:
 
     def arrays(self, keys: Sequence[str], encode: Encode, batching: Batching = _one_by_one) -> list[np.ndarray]:
         """A read-only array per key. The missing ones are cut into batches, which threads encode on all cores."""
+        if (by_encoder := _in_passing.get()) is not None:
+            held = by_encoder.setdefault(self.encoder, {})
+            for place, array in _on_all_cores(encode, batching(_missing(keys, held))):
+                array.flags.writeable = False
+                held[keys[place]] = array
+            return [held[key] for key in keys]
         stored = self._stored()
         if _missing(keys, stored):
             from filelock import FileLock

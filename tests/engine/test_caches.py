@@ -184,3 +184,12 @@ def test_old_encoded_inputs_make_room_for_new_ones(monkeypatch):
 
 def test_without_a_usable_cache_inputs_are_still_encoded_once(unusable):
     assert (encoded("12", "homeless"), encoded("123", "homeless")) == ("12", "3")
+
+
+def test_inputs_that_are_encoded_in_passing_are_held_only_until_the_block_ends():
+    from noisybench.engine.encoded_cache import encoding_in_passing
+
+    with encoding_in_passing():
+        assert (encoded("121"), encoded("23"), encoded("1", "other")) == ("12", "3", "1")
+    assert not list(nb.cache_folder().glob("encoded/*/*"))
+    assert encoded("12") == "12"
