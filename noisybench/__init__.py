@@ -42,7 +42,7 @@ from noisybench.formats.images.files import read_image
 from noisybench.formats.images.files.pillow import open_image
 from noisybench.formats.location import Location
 from noisybench.formats.output import replacing
-from noisybench.formats.source import ReadOptions, Source
+from noisybench.formats.source import Part, ReadOptions, Source
 from noisybench.tasks import CLASSIFICATION, SEGMENTATION, TAGGING
 from noisybench.tasks.segmentation.task import masks_of
 from noisybench.tasks.tagging.spans import Spans, bio_classes, entity_types
@@ -52,10 +52,12 @@ if TYPE_CHECKING:
     from noisybench.commands.catalogue import Entry, data, list_plugins
     from noisybench.commands.check import check
     from noisybench.commands.compare import Comparison, compare
+    from noisybench.commands.convert import Conversion, convert
     from noisybench.commands.correct import Correction, correct
     from noisybench.commands.corrupt import corrupt
     from noisybench.commands.diff import diff
     from noisybench.commands.leaderboard import leaderboard
+    from noisybench.commands.read import read
     from noisybench.commands.results import latex_table, results
     from noisybench.commands.run import RunSummary, run
     from noisybench.commands.score import score
@@ -65,7 +67,6 @@ if TYPE_CHECKING:
     from noisybench.engine.saved_model import load_model, save_model
     from noisybench.engine.store import Record
     from noisybench.formats.matching import labels_from, match_inputs
-    from noisybench.formats.reading import read
     from noisybench.testing import Outcome
 
 # These load on first use, so that importing a plugin stays quick.
@@ -74,11 +75,13 @@ _LAZY = {
     "commands.catalogue": ("Entry", "data", "list_plugins"),
     "commands.check": ("check",),
     "commands.compare": ("Comparison", "compare"),
+    "commands.convert": ("Conversion", "convert"),
     "commands.correct": ("Correction", "correct"),
     "commands.corrupt": ("corrupt",),
     "commands.diff": ("diff",),
     "commands.leaderboard": ("leaderboard",),
     "commands.results": ("latex_table", "results"),
+    "commands.read": ("read",),
     "commands.run": ("RunSummary", "run"),
     "commands.score": ("score",),
     "commands.verify": ("Verdict", "verify"),
@@ -87,7 +90,6 @@ _LAZY = {
     "curation.estimate": ("Estimate",),
     "curation.intervals": ("Interval",),
     "formats.matching": ("labels_from", "match_inputs"),
-    "formats.reading": ("read",),
     "testing": ("Outcome",),
 }
 
@@ -100,7 +102,7 @@ __all__ = [  # noqa: RUF022
     # Plugins
     "Backbone", "Corruption", "Dataset", "Format", "Method", "hookimpl",
     # For formats
-    "Contents", "Details", "Location", "Source",
+    "Contents", "Details", "Location", "Part", "Source",
     # What a method meets
     "Batch", "Channel", "Gain", "Inference", "Loss", "Model", "Problem", "Relabelled", "RelevantSubset", "Result",
     "Stepper", "Trainer", "gold_folds", "probability_of", "side_by_side",
@@ -113,10 +115,10 @@ __all__ = [  # noqa: RUF022
     "DataMissing", "Unsupported", "UsageError", "unknown",
     # Commands
     "cache", "check", "compare", "correct", "corrupt", "data", "diff", "leaderboard", "list_plugins", "results", "run",
-    "score", "verify", "latex_table",
+    "convert", "score", "verify", "latex_table",
     # What commands return
     "CacheUsage", "Comparison", "Correction", "Entry", "Outcome", "Record", "RunSummary", "Verdict",
-    "Estimate", "Interval",
+    "Conversion", "Estimate", "Interval",
 ]  # fmt: skip
 
 

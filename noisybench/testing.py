@@ -5,6 +5,7 @@ from __future__ import annotations
 import pickle
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -22,8 +23,10 @@ from noisybench.core.trainer import Trainer
 from noisybench.core.voting import vote
 from noisybench.engine.cached_trainer import CachedTrainer
 from noisybench.engine.fit_cache import FitCache
+from noisybench.engine.format_check import round_trip
 from noisybench.engine.registry import Registry
 from noisybench.engine.saved_model import files_of, model_of
+from noisybench.formats.format import Format
 from noisybench.tasks import TASKS
 from noisybench.tasks.made_up import MADE_UP
 
@@ -236,6 +239,17 @@ def _check_on_tasks(plugin: Plugin, registry: Registry, cache: FitCache) -> list
     return outcomes
 
 
+def _check_format(format: Format, folder: Path) -> list[Outcome]:
+    outcomes = []
+    for task in (each for each in TASKS if format.works_on(each)):
+        error = _error_of(partial(round_trip, format, tiny_samples(TASKS[task], GOLD), folder / task))
+        outcomes.append(_outcome(format, "reads what it writes", task, error, (Unsupported,)))
+    strange = [task for task in format.tasks if task not in TASKS]
+    return outcomes + [
+        Outcome(format.name, "works", task, "failed", f"the tasks are {', '.join(TASKS)}") for task in strange
+    ]
+
+
 def check_plugin(plugin: Plugin, registry: Registry | None = None) -> list[Outcome]:
     """A plugin that names its tasks must work on each. One that names none must work on at least one.
 
@@ -245,6 +259,8 @@ def check_plugin(plugin: Plugin, registry: Registry | None = None) -> list[Outco
     if isinstance(plugin, Dataset):
         return [pickling, _outcome(plugin, "loads the same twice", "", _error_of(lambda: _loads(plugin)))]
     with TemporaryDirectory(prefix="noisybench-") as folder:
+        if isinstance(plugin, Format):
+            return [pickling, *_check_format(plugin, Path(folder))]
         return [pickling, *_check_on_tasks(plugin, registry or Registry(), FitCache(Path(folder)))]
 
 

@@ -21,6 +21,9 @@ Backbone = Annotated[
 ]
 Force = Annotated[bool, Option("--force", help="Replace an earlier output.")]
 Seed = Annotated[int, Option(metavar="N", help="Fixes all that is random.")]
+OutputFormat = Annotated[
+    str | None, Option(metavar="NAME", help="A format that `list` shows, such as csv. Default: by OUT's ending.")
+]
 DEFAULT_OUT = Path("leaderboards")
 
 PER_SET = (

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Exit, Option, Typer
 
 import noisybench as nb
-from noisybench.cli.options import Force, Jobs, Methods, Plugins, Seed, reads_files
+from noisybench.cli.options import Force, Jobs, Methods, OutputFormat, Plugins, Seed, reads_files
 
 app = Typer()
 Noisy = Annotated[str, Argument(metavar="NOISY", help="The roughly labelled set.")]
@@ -83,6 +83,22 @@ def correct(
 
 @app.command()
 @reads_files
+def convert(
+    source: Annotated[str, Argument(metavar="IN", help="The set to convert.")],
+    out: Output,
+    output_format: OutputFormat = None,
+    lossy: Annotated[bool, Option("--lossy", help="Leave out what the new format cannot hold.")] = False,
+    force: Force = False,
+    plugins: Plugins = [],
+    **reading: Any,
+) -> None:
+    """Write a set in another format."""
+    done = nb.convert(source, out, output_format=output_format, lossy=lossy, force=force, plugins=plugins, **reading)
+    print(f"Wrote {done.out} as {done.format}.")
+
+
+@app.command()
+@reads_files
 def corrupt(
     clean: Annotated[str, Argument(metavar="CLEAN", help="The set to copy.")],
     out: Output,
@@ -105,10 +121,13 @@ def score(
     shared_only: Annotated[bool, Option("--shared-only", help="Score only the samples that both sets have.")] = False,
     per_sample: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a row for each sample.")] = None,
     force: Force = False,
+    plugins: Plugins = [],
     **reading: Any,
 ) -> None:
     """Score one set's labels against another's."""
-    scores = nb.score(predicted, true, shared_only=shared_only, per_sample=per_sample, force=force, **reading)
+    scores = nb.score(
+        predicted, true, shared_only=shared_only, per_sample=per_sample, force=force, plugins=plugins, **reading
+    )
     if format == "json":
         print(json.dumps(scores))
     else:

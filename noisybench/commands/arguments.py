@@ -1,10 +1,12 @@
 """Tidying and checking the arguments that several commands share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from noisybench.core.errors import UsageError
 from noisybench.engine.store import Store
+from noisybench.formats.memory.arrays import is_arrays
+from noisybench.formats.reading import Data, is_path
 
 Names = str | Path | Iterable[str | Path]
 
@@ -14,6 +16,15 @@ def as_list(names: Names) -> list[str]:
     if isinstance(names, str | Path):
         return [str(names)]
     return list(dict.fromkeys(map(str, names)))
+
+
+def as_sets(sets: Data | Iterable[Data]) -> list[Data]:
+    """One set or several. A list of dicts is one, unless they hold images' labels. A repeated path counts once."""
+    is_several = isinstance(sets, list | tuple | set | Iterator)
+    listed = list(sets) if is_several else [sets]
+    if is_several and any(isinstance(each, Mapping) and not is_arrays(each) for each in listed[:1]):
+        return [listed]
+    return as_list(listed) if all(map(is_path, listed)) else listed
 
 
 def check_counts(**counts: int | None) -> None:

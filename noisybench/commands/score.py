@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from noisybench.commands.arguments import Names, as_list
 from noisybench.core.errors import UsageError
 from noisybench.core.samples import IGNORE, Samples
+from noisybench.engine.registry import Registry
+from noisybench.formats.format import Format
 from noisybench.formats.matching import Partners, announce_respelt, first_mismatch, match
 from noisybench.formats.output import check_outputs, replacing
 from noisybench.formats.parts import in_parts
-from noisybench.formats.reading import announce, count, read_all, require_labels
-from noisybench.formats.source import ReadInParts, Source
+from noisybench.formats.reading import Data, announce, read_all, require_labels
+from noisybench.formats.source import ReadInParts, Source, count
 from noisybench.formats.spreadsheet import write_spreadsheet
 from noisybench.tasks.summing import score_parts
 
@@ -19,12 +22,13 @@ log = logging.getLogger("noisybench")
 
 
 def score(
-    predicted: str | Path,
-    true: str | Path,
+    predicted: Data,
+    true: Data,
     *,
     shared_only: bool = False,
     per_sample: str | Path | None = None,
     force: bool = False,
+    plugins: Names = (),
     **options: Any,
 ) -> dict[str, float]:
     """The task's scores of one set's labels against another's, with the numbers of samples and scored elements.
@@ -33,7 +37,7 @@ def score(
     row for each sample. `options` are those of `ReadOptions`.
     """
     reading = ReadInParts.of(options)
-    sources = found_source, true_source = read_all([predicted, true], reading)
+    sources = found_source, true_source = read_all([predicted, true], reading, Registry(as_list(plugins)).all(Format))
     require_labels(true_source)
     if per_sample:
         check_outputs(Path(per_sample), sources, force, is_copy=False)

@@ -3,77 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from noisybench.core.errors import UsageError, unknown
+import numpy as np
+
+from noisybench.core.errors import UsageError
 from noisybench.core.samples import IGNORE, Samples
-from noisybench.formats.hub_loading import PREFIX, load, location_and_split
+from noisybench.formats.contents import Contents, Details
+from noisybench.formats.hub_table import Table
 from noisybench.formats.images.classes import classified
 from noisybench.formats.images.files import File, pixel_count, read_picture
 from noisybench.formats.images.limits import check_total_pixels
 from noisybench.formats.images.masks import Masks
 from noisybench.formats.images.picture import Picture
-from noisybench.formats.images.pixels import photo
 from noisybench.formats.source import Part, ReadOptions, Source
 from noisybench.formats.text.cells import with_items
 from noisybench.formats.text.column_names import by_name
+from noisybench.formats.text.details import contents_of
 from noisybench.formats.text.notation import parse_names
 from noisybench.formats.text.records import SentenceRecords
 
 KIND = "Hugging Face dataset"
+FILE_NAME = "file_name"
 MASK_NAMES = ("mask", "annotation", "label", "labels", "segmentation", "segmentationmap", "semanticsegmentation")
 LABEL_NAMES = (*MASK_NAMES, "class", "finelabel")
 
 
-class Table:
-    """One split. `spec` is a folder or `hf:owner/name[:config]`, with `@split` after it unless that is train."""
-
-    def __init__(self, spec: str) -> None:
-        import datasets
-
-        location, split = location_and_split(spec)
-        self.paths = [] if location.startswith(PREFIX) else [Path(location)]
-        self.whole = load(location)
-        self.name, self.split, self.rows = spec, None, self.whole
-        if isinstance(self.whole, dict):
-            self.split = split or (next(iter(self.whole)) if len(self.whole) == 1 else "train")
-            if self.split not in self.whole:
-                raise UsageError(f"{location}: {unknown('split', self.split, self.whole)}")
-            self.rows = self.whole[self.split]
-        elif split:
-            raise UsageError(f"{location} has no splits, so leave out @{split}")
-        if not len(self.rows):
-            raise UsageError(f"{spec} has no rows")
-        self.pictures = [name for name, kind in self.rows.features.items() if isinstance(kind, datasets.Image)]
-
-    def column(self, name: str) -> list[Any]:
-        """Undecoded: a decoder set to another mode would destroy palette masks."""
-        return self.rows.with_format("arrow")[:].column(name).to_pylist()
-
-    def image_files(self, name: str) -> list[tuple[File, str]]:
-        """A column's image files, each with its name for messages."""
-        files: list[tuple[File, str]] = []
-        for row, cell in enumerate(self.column(name), start=1):
-            if cell is None:
-                raise UsageError(f"{self.name}, row {row}: an image is missing")
-            files.append((cell["bytes"] or Path(cell["path"]), f"{self.name}, row {row},"))
-        return files
-
-    def photos(self, name: str) -> list[Any]:
-        files = self.image_files(name)
-        check_total_pixels(self.name, files)
-        return [photo(read_picture(*file)) for file in files]
-
-    def save(self, name: str, values: Sequence[Any], out: Path) -> None:
-        rows = self.rows.remove_columns(name).add_column(name, values, feature=self.rows.features[name])
-        rows = rows.select_columns(self.rows.column_names)
-        whole = rows if self.split is None else type(self.whole)({**self.whole, self.split: rows})
-        whole.save_to_disk(str(out))
-
-
 class _InTable(Source):
     is_folder = True
+    key: str
+    """The labels' column."""
 
     def attach(self, table: Table) -> None:
         self.table, self.name, self.paths = table, table.name, list(table.paths)
@@ -84,24 +45,59 @@ class _InTable(Source):
     def write_some(self, chosen: Sequence[int], out: Path) -> None:
         self.table.rows.select(chosen).save_to_disk(str(out))
 
+    def some_data(self, chosen: Sequence[int]) -> Any:
+        return self.table.rows.select(chosen)
+
+    def contents(self) -> Contents:
+        """Of images and their labels."""
+        images = next((name for name in self.table.pictures if name != self.key), None)
+        records, left_out = self.table.records(without=[self.key, images or ""])
+        files = [file for file, _ in self.table.image_files(images)] if images else [None] * len(records)
+        details = [_image_details(record, file) for record, file in zip(records, files, strict=True)]
+        return Contents(self.samples, details, has_images=self.has_images, left_out=left_out)
+
+
+def _image_details(record: dict[str, Any], image: File | None) -> Details:
+    name = record.pop(FILE_NAME) if isinstance(record.get(FILE_NAME), str) else None
+    # A file is copied under its name's ending, which only a PNG file is sure to get right without a name.
+    return Details(name=name, fields=record, image=image if name else None)
+
 
 class HubText(_InTable, SentenceRecords):
     def __init__(self, table: Table, options: ReadOptions) -> None:
         self.attach(table)
         self.choose_keys(table.rows.with_format(None)[0], options)
+        self.key = self.tag_key
         keys = list(filter(None, (self.token_key, self.tag_key, self.pos_key, self.document_key)))
         records = (dict(zip(keys, row, strict=True)) for row in zip(*map(table.column, keys), strict=True))
         names = getattr(getattr(table.rows.features[self.tag_key], "feature", None), "names", ())
         self.load_records(records, KIND, parse_names(options.tag_names) or names)
 
+    def contents(self) -> Contents:
+        records, left_out = self.table.records()
+        contents = contents_of(self, records)
+        vocabulary = contents.samples.inputs.vocabulary
+        if vocabulary.pos:
+            names = getattr(getattr(self.table.rows.features[self.pos_key], "feature", None), "names", ())
+            named = {str(number): name for number, name in enumerate(names)}
+            vocabulary = replace(vocabulary, pos=tuple(named.get(tag, tag) for tag in vocabulary.pos))
+        samples = replace(contents.samples, inputs=replace(contents.samples.inputs, vocabulary=vocabulary))
+        return replace(contents, samples=samples, left_out=left_out)
+
     def save(self, changes: dict[int, str], out: Path) -> None:
+        self._with_tags(changes).save_to_disk(str(out))
+
+    def data(self, relabelled: Samples) -> Any:
+        return self._with_tags(self.new_tags(relabelled))
+
+    def _with_tags(self, changes: dict[int, str]) -> Any:
         column = self.table.column(self.tag_key)
         for row, tags in self.by_sentence(changes).items():
             if isinstance(old := column[row], str):
                 column[row] = with_items(old, tags)
             else:
                 column[row] = [type(tag)(tags.get(position, tag)) for position, tag in enumerate(old)]
-        self.table.save(self.tag_key, column, out)
+        return self.table.with_column(self.tag_key, column)
 
 
 class HubMasks(_InTable, Masks):
@@ -123,10 +119,16 @@ class HubMasks(_InTable, Masks):
         return (pixel_count(*file) for file in self.files)
 
     def write_parts(self, parts: Iterable[Part], out: Path) -> None:
+        self._with_masks(parts).save_to_disk(str(out))
+
+    def data(self, relabelled: Samples) -> Any:
+        return self._with_masks([Part(np.arange(len(self)), relabelled)])
+
+    def _with_masks(self, parts: Iterable[Part]) -> Any:
         cells = self.table.column(self.key)
         for index, content in self.repainted(parts):
             cells[index] = {**cells[index], "bytes": content}
-        self.table.save(self.key, cells, out)
+        return self.table.with_column(self.key, cells)
 
 
 class HubClasses(_InTable):
@@ -159,16 +161,18 @@ class HubClasses(_InTable):
                 raise UsageError(f"{self.name} has no number for the class '{name}'") from None
 
     def write(self, relabelled: Samples, out: Path) -> None:
+        self.data(relabelled).save_to_disk(str(out))
+
+    def data(self, relabelled: Samples) -> Any:
         values = list(map(self._cell_of, relabelled.classes))
         pairs = zip(self.cells, relabelled.labels.tolist(), strict=True)
-        self.table.save(self.key, [cell if label == IGNORE else values[label] for cell, label in pairs], out)
+        return self.table.with_column(self.key, [cell if label == IGNORE else values[label] for cell, label in pairs])
 
 
-def read_hub(spec: str, options: ReadOptions) -> Source:
-    table = Table(spec)
+def read_table(table: Table, options: ReadOptions) -> Source:
     if not table.pictures:
         return HubText(table, options)
     names = table.rows.column_names
     if (index := by_name(names, [options.tag_column] if options.tag_column else LABEL_NAMES)) is None:
-        raise UsageError(f"{spec}: say which of {', '.join(names)} holds the labels, with --tag-column")
+        raise UsageError(f"{table.name}: say which of {', '.join(names)} holds the labels, with --tag-column")
     return HubMasks(table, names[index], options) if names[index] in table.pictures else HubClasses(table, names[index])

@@ -2,8 +2,9 @@ from dataclasses import dataclass
 
 from noisybench.core.errors import UsageError
 from noisybench.formats.format import Format
-from noisybench.formats.hub import read_hub
+from noisybench.formats.hub import read_table
 from noisybench.formats.hub_loading import is_dataset
+from noisybench.formats.hub_table import Table
 from noisybench.formats.location import Location
 from noisybench.formats.source import Source
 
@@ -20,4 +21,4 @@ class HubFormat(Format):
     def read(self, location: Location) -> Source:
         if not self.recognises(location):
             raise UsageError(f"{location.name} is not a folder that `save_to_disk` made")
-        return read_hub(location.name, location.options)
+        return read_table(Table(location.name), location.options)

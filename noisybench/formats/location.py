@@ -18,6 +18,13 @@ class Location:
     """As the user gave it."""
     options: ReadOptions = field(default_factory=ReadOptions)
 
+    @classmethod
+    def of_text(cls, name: str, text: str, options: ReadOptions) -> "Location":
+        """A text that is in no file."""
+        location = cls(name, options)
+        vars(location).update(text=text, content=text.encode(errors="replace"))
+        return location
+
     @property
     def path(self) -> Path:
         return Path(self.name)

@@ -14,8 +14,8 @@ from noisybench.formats.images.classes import ClassFolders
 from noisybench.formats.images.masks import Masks, shapes_of
 from noisybench.formats.images.pairing import partners_by_name
 from noisybench.formats.images.pixels import harmonised, size_of
-from noisybench.formats.reading import count, require_images
-from noisybench.formats.source import Source, quoted
+from noisybench.formats.reading import require_images
+from noisybench.formats.source import Source, count, quoted
 from noisybench.formats.text.respelling import differences, with_respelt
 from noisybench.tasks import SEGMENTATION, TAGGING
 

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from noisybench.core.errors import UsageError
 from noisybench.core.storage import scratch
+from noisybench.formats.format import Format
 from noisybench.formats.receipts import foreign_file, keep_receipt
-from noisybench.formats.source import Source
+from noisybench.formats.source import FORMAT_SUFFIXES, Source, format_suffix
 from noisybench.formats.trees import places_of, real_path
 
 
@@ -18,6 +19,24 @@ def named_after(out: Path, ending: str) -> Path:
     """The path of a file that goes with `out`, such as OUT.changes.csv."""
     target = real_path(out)
     return target.parent / f"{target.name}.{ending}"
+
+
+def output_format_of(out: Path | None, named: Format | None, formats: Sequence[Format]) -> Format:
+    """The named one, or else the one among a task's formats that `out`'s ending stands for."""
+    written, suffix = [each for each in formats if each.is_written], format_suffix(out) if out else ""
+    if named and not named.is_written:
+        raise UsageError(f"the format {named.name} is only read: choose among {_names(written)}")
+    if named and suffix in FORMAT_SUFFIXES and suffix not in named.suffixes:
+        ending = f"the ending {named.suffixes[0]}" if named.suffixes else "no ending"
+        raise UsageError(f"{out} promises another format than {named.name}: give it {ending}")
+    fitting = [named] if named else [each for each in written if suffix in each.suffixes]
+    if len(fitting) != 1:
+        raise UsageError(f"name the format with --output-format: {_names(fitting or written)}")
+    return fitting[0]
+
+
+def _names(formats: Sequence[Format]) -> str:
+    return ", ".join(each.name for each in formats)
 
 
 def check_outputs(

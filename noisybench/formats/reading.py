@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import logging
+import os
 import re
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from noisybench.core.errors import UsageError, unknown
-from noisybench.core.samples import Samples
 from noisybench.formats.built_in import BUILT_IN
 from noisybench.formats.format import ContentsSource, Format
 from noisybench.formats.hub_loading import PREFIX, is_dataset
 from noisybench.formats.images.agreement import check_agreement
 from noisybench.formats.images.masks import Masks
 from noisybench.formats.images.trainable import check_trainable_size
-from noisybench.formats.joining import share_pos, together
+from noisybench.formats.joining import share_pos
 from noisybench.formats.location import Location
-from noisybench.formats.source import AUTO, NeedsOption, ReadOptions, Source, flag, garbles_utf8, read_bytes
+from noisybench.formats.memory import read_data
+from noisybench.formats.source import AUTO, NeedsOption, ReadOptions, Source, count, flag, garbles_utf8, read_bytes
 from noisybench.formats.unread import refuse_by_look
 from noisybench.tasks import TAGGING
 
@@ -31,22 +33,38 @@ LONG_SENTENCE = 200
 log = logging.getLogger("noisybench")
 
 
-def read_one(location: Data, options: ReadOptions, formats: Sequence[Format] = BUILT_IN) -> Source:
+def is_path(data: Data) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def name_of(data: Data, index: int) -> str:
+    """For messages. `index` is its place among a command's sets."""
+    return str(data) if is_path(data) else f"set {index + 1} ({type(data).__name__})"
+
+
+def read_one(data: Data, options: ReadOptions, formats: Sequence[Format] = BUILT_IN, index: int = 0) -> Source:
     """One labelled set, in any of the formats."""
-    where = Location(str(location), options)
+    name = name_of(data, index)
     if options.input_format not in (None, *(each.name for each in formats)):
         raise unknown("input format", options.input_format, [each.name for each in formats])
+    if not is_path(data):
+        plain = replace(options, encoding=None)
+        return read_data(name, data, options, lambda text: _read(Location.of_text(name, text, plain), formats))
     if options.images:
         _require_path(options.images)
-    if not is_dataset(where.name):
-        _require_path(where.name)
-    format = _format_of(where, formats)
+    if not is_dataset(name):
+        _require_path(name)
+    return _read(Location(name, options), formats)
+
+
+def _read(location: Location, formats: Sequence[Format]) -> Source:
+    format = _format_of(location, formats)
     try:
-        found = format.read(where)
+        found = format.read(location)
     except UsageError:
-        refuse_by_look(where.path, where.start)
+        refuse_by_look(location.path, location.start)
         raise
-    return found if isinstance(found, Source) else ContentsSource(found, format, where)
+    return found if isinstance(found, Source) else ContentsSource(location.name, found, format, location.path)
 
 
 def _format_of(location: Location, formats: Sequence[Format]) -> Format:
@@ -70,10 +88,10 @@ def _read_among(locations: Sequence[Data], index: int, options: ReadOptions, for
     """One of a command's sets. A message says how to give an option for this set alone, and is never long."""
     own = [options.for_set(each, len(locations)) for each in range(len(locations))]
     try:
-        return read_one(locations[index], own[index], formats)
+        return read_one(locations[index], own[index], formats, index)
     except NeedsOption as error:
         values = [
-            error.value if location == locations[index] else getattr(each, error.option) or AUTO
+            error.value if _is_same(location, locations[index]) else getattr(each, error.option) or AUTO
             for location, each in zip(locations, own, strict=True)
         ]
         advice, for_each = _for_each_set(error.option, [error.value]), _for_each_set(error.option, values)
@@ -81,18 +99,23 @@ def _read_among(locations: Sequence[Data], index: int, options: ReadOptions, for
     except UsageError as error:
         message = str(error)
     except OSError as error:
-        message = f"cannot read {error.filename or locations[index]}: {error.strerror or error}"
+        message = f"cannot read {error.filename or name_of(locations[index], index)}: {error.strerror or error}"
     raise UsageError(_clipped(message))
 
 
-def _check_shared_encoding(locations: Sequence[str | Path], options: ReadOptions) -> None:
+def _is_same(a: Data, b: Data) -> bool:
+    return a == b if is_path(a) and is_path(b) else a is b
+
+
+def _check_shared_encoding(locations: Sequence[Data], options: ReadOptions) -> None:
     """An encoding that is given once, for the set that needs it, would garble another set's UTF-8 without an error."""
     encoding = options.encoding
     if len(locations) < 2 or not isinstance(encoding, str):
         return
-    garbled = [each for each in locations if Path(each).is_file() and garbles_utf8(encoding, read_bytes(Path(each)))]
+    names = [name_of(each, index) for index, each in enumerate(locations)]
+    garbled = [each for each in names if Path(each).is_file() and garbles_utf8(encoding, read_bytes(Path(each)))]
     if garbled:
-        advice = _for_each_set("encoding", ["utf-8" if each in garbled else encoding for each in locations])
+        advice = _for_each_set("encoding", ["utf-8" if each in garbled else encoding for each in names])
         raise UsageError(f"{garbled[0]} seems to be UTF-8, not {encoding}: name each set's encoding, as in {advice}")
 
 
@@ -132,10 +155,6 @@ def announce(sources: Sequence[Source], training: bool = False) -> None:
         log.info("POS tags are not used, since not all sets have the same kind")
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
-
-
 def require_images(source: Source) -> None:
     if not source.has_images:
         raise UsageError(f"{source.name} has labels but no images: name those with --images")
@@ -151,11 +170,3 @@ def require_trainable(sources: Sequence[Source]) -> None:
         require_images(source)
         require_labels(source)
     check_trainable_size(sources)
-
-
-def read(*locations: str | Path, **options: Any) -> list[Samples]:
-    """Labelled sets in any format, with the same classes and features. `options` are those of `ReadOptions`."""
-    reading = ReadOptions.of(options)
-    sources = read_all(locations, reading)
-    require_trainable(sources)
-    return together(sources, reading)

@@ -249,6 +249,10 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= MAX_QUOTED else text[:MAX_QUOTED] + "…")
 
 
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
 def check_limit(where: object, count: int, what: str, limit: int) -> None:
     if count > limit:
         raise UsageError(f"{where} has {count:,} {what}, and the limit is {limit:,}")

@@ -14,7 +14,6 @@ from tagged_files import CLASSES, SAVED, columns, lines, records, saved
 
 import noisybench as nb
 from noisybench.engine.registry import Registry, configure
-from noisybench.formats import reading
 from noisybench.formats.source import read_bytes
 
 TWO_TAG_COLUMNS = "Mira B-PER B-PER\nleft O O\nQuenby B-LOC O\n"
@@ -159,7 +158,7 @@ def test_an_outputs_name_may_not_promise_another_format(cli, workdir, form, refu
 
 @pytest.mark.parametrize("options", [{}, {"input_format": "hf"}])
 def test_a_mistyped_path_is_not_looked_up_on_the_hub(workdir, monkeypatch, options):
-    monkeypatch.setattr(reading, "read_hub", lambda spec, _: pytest.fail(f"{spec} was looked up"))
+    monkeypatch.setattr("noisybench.formats.hub_table.load", lambda spec: pytest.fail(f"{spec} was looked up"))
     Path("data").mkdir()
     for typo in ("data/nosiy", "data/nosiy@dev", "data@dev", "./nosiy", "nosiy"):
         with pytest.raises(nb.UsageError, match=f"{typo}: it does not exist$"):

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from noisybench.core.errors import UsageError
+from noisybench.formats.contents import Contents
 from noisybench.formats.source import ReadOptions, write_bytes
 from noisybench.formats.text.cells import with_items
+from noisybench.formats.text.details import contents_of
 from noisybench.formats.text.notation import parse_names
 from noisybench.formats.text.records import SentenceRecords
 
@@ -72,6 +74,9 @@ class JsonLines(SentenceRecords):
             pieces += [self.text[done:start], new]
             done = end
         write_bytes(out, "".join([*pieces, self.text[done:]]).encode(self.encoding))
+
+    def contents(self) -> Contents:
+        return contents_of(self, list(self._records()))
 
     def write_some(self, chosen: Sequence[int], out: Path) -> None:
         write_bytes(out, some_objects(self.text, self.starts, chosen).encode(self.encoding))

@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from noisybench.core.errors import UsageError
+from noisybench.formats.contents import Contents
 from noisybench.formats.source import BOM, NeedsOption, ReadOptions, write_bytes
 from noisybench.formats.text.cells import is_list, items, with_items, words
 from noisybench.formats.text.column_names import POS_NAMES, TAG_NAMES, TOKEN_NAMES, by_name, document_column
 from noisybench.formats.text.columns import Row, chosen_column, column
+from noisybench.formats.text.details import contents_of
 from noisybench.formats.text.dialects import CONLL_TABS, CSV, SAMPLE_COLUMNS, TSV, Dialect, stripped
 from noisybench.formats.text.notation import is_number, is_tag, parse_names
 from noisybench.formats.text.records import SentenceRecords
@@ -47,6 +49,15 @@ class Layout:
                 split = items if role == "tags" or index in self.lists else words
                 record[role] = cells[index] if role == "document" else split(cells[index])
         return record
+
+    def other_fields(self, cells: list[str]) -> dict[str, Any]:
+        fields = {}
+        for index, cell in enumerate(cells):
+            if cell and index not in self.columns.values():
+                title = self.header[index] if index < len(self.header) else ""
+                is_own = title and self.header.count(title) == 1 and title not in self.columns
+                fields[title if is_own else f"column {index + 1}"] = items(cell) if index in self.lists else cell
+        return fields
 
     def fits(self, lines: list[str]) -> bool:
         try:
@@ -156,6 +167,11 @@ class SentenceRows(SentenceRecords):
         edits = {sample: partial(with_items, new=tags) for sample, tags in self.by_sentence(changes).items()}
         text = self.layout.dialect.edited(self.lines, self.line_of, self.layout.columns["tags"], edits)
         write_bytes(out, (self.bom + text).encode(self.encoding))
+
+    def contents(self) -> Contents:
+        layout = self.layout
+        records = [layout.other_fields(cells) | layout.record(cells) for _, cells in layout.rows(self.lines)]
+        return contents_of(self, records)
 
     def write_some(self, chosen: Sequence[int], out: Path) -> None:
         bounds = [*(number - 1 for number in self.line_of), len(self.lines)]

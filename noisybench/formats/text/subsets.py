@@ -17,9 +17,12 @@ class Block:
     """The line that marks its document, which may stand above an earlier sentence."""
 
 
-def lines_of(lines: list[str], blocks: Sequence[Block]) -> list[list[str]]:
-    """Each block's lines, with its document's marker unless an earlier block has brought that."""
-    pieces, last_marker = list[list[str]](), None
+def lines_of(lines: list[str], blocks: Sequence[Block], last_marker: int | None) -> list[list[str]]:
+    """Each block's lines, with its document's marker unless an earlier block has brought that.
+
+    `last_marker` is one that stands above all blocks already.
+    """
+    pieces = list[list[str]]()
     for block in blocks:
         above = [lines[index] for index in block.above]
         breaks = next((index for index, line in enumerate(above) if line.strip(BLANKS)), len(above))

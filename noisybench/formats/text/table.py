@@ -16,17 +16,17 @@ import numpy as np
 
 from noisybench.core.errors import UsageError
 from noisybench.core.inputs import Sentences
+from noisybench.formats.contents import Contents
 from noisybench.formats.source import BOM, ReadOptions, write_bytes
 from noisybench.formats.text.column_names import document_column
 from noisybench.formats.text.columns import find_columns
 from noisybench.formats.text.dialects import BLANKS, find_dialect, is_break, looks_like_comment, stripped
 from noisybench.formats.text.notation import is_tag, parse_names
 from noisybench.formats.text.subsets import Block, lines_of
+from noisybench.formats.text.table_contents import DOCUMENT_ID, NEW_DOCUMENT, TableSentence, table_contents
 from noisybench.formats.text.tags import TaggedText
 
 MULTIWORD_ID = re.compile(r"\d+[-.]\d+")
-NEW_DOCUMENT = re.compile(r'[ "]*-DOCSTART-|#\s*(newdoc|begin document)\b')
-DOCUMENT_ID = re.compile(r"#\s*(\w+:)?doc(ument)?[_ ]?id\s*[=:]\s*(?P<id>.*\S)")
 BLANK_TOKEN = " "
 CONLL_SUFFIXES = (".conll", ".conllu", ".iob", ".iob2", ".bio")
 
@@ -45,7 +45,9 @@ class TokenTable(TaggedText):
         self.line_of_token = array("q")
         self.marked_document: object = None
         """What the last line that marked a document said."""
-        self.marker_lines: list[int] = []
+        self.marker: int | None = None
+        self.markers: list[int | None] = []
+        """For each sentence, the index of the line that marks its document."""
         self.ids: list[tuple[str, ...]] = []
         """Each sentence's cells in the columns that number sentences and documents."""
         try:
@@ -78,6 +80,7 @@ class TokenTable(TaggedText):
                     starts_sentence = True
             if starts_sentence:
                 self.sentence_starts.append(len(words))
+                self.markers.append(self.marker)
                 self.ids.append(tuple(ids.values()))
                 documents.append(self.marked_document if document is None else ids[document])
             self.line_of_token.append(number)
@@ -122,13 +125,13 @@ class TokenTable(TaggedText):
 
     def _note_document(self, number: int) -> None:
         line = self.lines[number - 1]
+        before = self.marked_document
         if NEW_DOCUMENT.match(line):
             self.marked_document = number
-            self.marker_lines.append(number)
         elif match := DOCUMENT_ID.match(line):
-            if match["id"] != self.marked_document:
-                self.marker_lines.append(number)
             self.marked_document = match["id"]
+        if self.marked_document != before:
+            self.marker = number - 1
 
     def _kind_of_row(self, number: int, cells: list[str], after_break: bool) -> Literal["token", "break", "skip"]:
         columns = self.columns
@@ -168,10 +171,27 @@ class TokenTable(TaggedText):
         text = self.dialect.edited(self.lines, self.line_of_token, self.columns.tag, edits)
         write_bytes(out, (self.bom + text).encode(self.encoding))
 
+    def contents(self) -> Contents:
+        cells = {number - 1: stripped(row) for number, row, _, _ in list(self._token_rows())}
+        said = {
+            number - 1: self.lines[number - 1]
+            for number, row in self.dialect.rows(self.lines)
+            if number - 1 not in cells and not is_break(stripped(row)) and stripped(row) != self.columns.header
+        }
+        sentences, done, blocks = [], 0, self.blocks()
+        for block in blocks:
+            own = range(done, len(self.lines) if block is blocks[-1] else block.rows.stop)
+            marker = None if block.marker is None else (block.marker, self.lines[block.marker])
+            rows, comments = [cells[at] for at in own if at in cells], [said[at] for at in own if at in said]
+            sentences.append(TableSentence(rows, comments, marker))
+            done = own.stop
+        return table_contents(self.samples_as_typed(), self.columns, sentences)
+
     def write_some(self, chosen: Sequence[int], out: Path) -> None:
         blocks = self.blocks()
         head, tail = self.lines[: blocks[0].above.start], self.lines[blocks[-1].rows.stop :]
-        pieces = lines_of(self.lines, [blocks[index] for index in chosen])
+        in_head = blocks[0].marker if (blocks[0].marker or 0) < len(head) else None
+        pieces = lines_of(self.lines, [blocks[index] for index in chosen], in_head)
         for piece, index, before in zip(pieces[1:], chosen[1:], chosen, strict=False):
             is_parted = self.columns.blank_rows_part_sentences and blocks[index].above
             if self.ids[index] == self.ids[before] and not is_parted:
@@ -191,16 +211,11 @@ class TokenTable(TaggedText):
         # A quoted cell can hold line breaks, so a row ends where the next one starts.
         row_starts = [*(number for number, _ in self.dialect.rows(self.lines)), len(self.lines) + 1]
         blocks, done = [], max(self.columns.start - 1, 0)
-        for start, end in pairwise([*self.sentence_starts, len(self.line_of_token)]):
+        bounds = pairwise([*self.sentence_starts, len(self.line_of_token)])
+        for (start, end), marker in zip(bounds, self.markers, strict=True):
             first = self.line_of_token[start] - 1
             stop = row_starts[bisect_right(row_starts, self.line_of_token[end - 1])] - 1
-            markers = bisect_right(self.marker_lines, first)
-            marker = self.marker_lines[markers - 1] - 1 if markers else None
-            blocks.append(
-                Block(
-                    range(done, first), range(first, stop), marker if (marker or 0) >= self.columns.start - 1 else None
-                )
-            )
+            blocks.append(Block(range(done, first), range(first, stop), marker))
             done = stop
         return blocks
 

@@ -53,11 +53,16 @@ class TaggedText(Source):
         begins = self._read_scheme(sentences, types, letters)
         labels = np.where(types < 0, 0, 2 * types + 2 - begins)
         labels[letters == ord(UNLABELLED_TAG.letter)] = IGNORE
+        self.words_as_typed = sentences.vocabulary
         sentences = _composed(sentences)
         # One marker at the top of a file, or one for each sentence, tells nothing.
         if 1 < len(set(documents)) < len(sentences):
             sentences = sentences.in_documents(documents)
         self.samples = Samples(TAGGING, sentences, labels, bio_classes(self.notation.kinds[kind] for kind in kinds))
+
+    def samples_as_typed(self) -> Samples:
+        """With each accent as the file has it."""
+        return replace(self.samples, inputs=replace(self.samples.inputs, vocabulary=self.words_as_typed))
 
     def describe(self, form: str, columns: str) -> None:
         parts = [form, f"{self.scheme} tags", columns]
@@ -156,12 +161,16 @@ class TaggedText(Source):
         return written if self.scheme == "BIO" else written.with_labels(Spans.of(written).paint(labels))
 
     def write(self, relabelled: Samples, out: Path) -> None:
+        self.save(self.new_tags(relabelled), out)
+
+    def new_tags(self, relabelled: Samples) -> dict[int, str]:
+        """By token, for those that change."""
         before, after = self._tags(self.samples), self._tags(relabelled)
         changes = {token: after[token] for token in np.flatnonzero(before != after).tolist()}
         if self.is_numbered:
             numbers = self.numbers | {number: number for number in UNLABELLED}
             changes = {token: numbers[tag] for token, tag in changes.items() if tag in numbers}
-        self.save(changes, out)
+        return changes
 
     @abstractmethod
     def save(self, changes: dict[int, str], out: Path) -> None:
