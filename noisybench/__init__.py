@@ -48,6 +48,7 @@ from noisybench.tasks.segmentation.task import masks_of
 from noisybench.tasks.tagging.spans import Spans, bio_classes, entity_types
 
 if TYPE_CHECKING:
+    from noisybench.commands.apply import Applied, apply
     from noisybench.commands.cache import CacheUsage, cache
     from noisybench.commands.catalogue import Entry, data, list_plugins
     from noisybench.commands.check import check
@@ -71,6 +72,7 @@ if TYPE_CHECKING:
 
 # These load on first use, so that importing a plugin stays quick.
 _LAZY = {
+    "commands.apply": ("Applied", "apply"),
     "commands.cache": ("CacheUsage", "cache"),
     "commands.catalogue": ("Entry", "data", "list_plugins"),
     "commands.check": ("check",),
@@ -115,10 +117,10 @@ __all__ = [  # noqa: RUF022
     "DataMissing", "Unsupported", "UsageError", "unknown",
     # Commands
     "cache", "check", "compare", "correct", "corrupt", "data", "diff", "leaderboard", "list_plugins", "results", "run",
-    "convert", "score", "verify", "latex_table",
+    "apply", "convert", "score", "verify", "latex_table",
     # What commands return
     "CacheUsage", "Comparison", "Correction", "Entry", "Outcome", "Record", "RunSummary", "Verdict",
-    "Conversion", "Estimate", "Interval",
+    "Applied", "Conversion", "Estimate", "Interval",
 ]  # fmt: skip
 
 

@@ -83,6 +83,20 @@ def correct(
 
 @app.command()
 @reads_files
+def apply(
+    noisy: Noisy,
+    changes: Annotated[Path, Argument(metavar="CHANGES.csv", help="From `correct`, or saved from its review page.")],
+    out: Output,
+    force: Force = False,
+    plugins: Plugins = [],
+    **reading: Any,
+) -> None:
+    """Write your noisy set with only the accepted changes. With no decisions, make all of them."""
+    print(nb.apply(noisy, changes, out, force=force, plugins=plugins, **reading).report)
+
+
+@app.command()
+@reads_files
 def convert(
     source: Annotated[str, Argument(metavar="IN", help="The set to convert.")],
     out: Output,

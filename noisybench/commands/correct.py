@@ -10,18 +10,18 @@ import numpy as np
 from noisybench.commands.arguments import Names, as_list, check_counts
 from noisybench.core.errors import UsageError
 from noisybench.core.plugins import Backbone, Method
+from noisybench.curation.changes import changes_table, list_changes, write_changes
 from noisybench.curation.correcting import correct_samples
 from noisybench.curation.estimate import Estimate
 from noisybench.curation.overlap import Overlap
-from noisybench.curation.page import write_page
+from noisybench.curation.page import scenes_of, write_page
 from noisybench.curation.progress import showing_progress
 from noisybench.curation.sets import UserSets
-from noisybench.curation.tables import changes_table, suspects_table, write_table
+from noisybench.curation.tables import suspects_table, write_table
 from noisybench.engine.cores import using_cores
 from noisybench.engine.registry import Registry
 from noisybench.formats.output import check_outputs, named_after, replacing
 from noisybench.formats.source import ReadOptions
-from noisybench.tasks import review_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -94,15 +94,18 @@ def correct(
         outcome = correct_samples(overlap, registry, method, backbone, fill, seed, progress)
         progress.stage = "writing"
         after, from_gold = source.as_written(outcome.new.samples), set(overlap.shared.tolist())
-        found = list(review_of(before.task).changes(before, after.labels, outcome.new.confidence))
-        changes = changes_table(source, found, from_gold)
+        listed = list_changes(source, range(len(before)), before, after, outcome.new.confidence, from_gold)
+        scenes = scenes_of(listed, range(len(before)), before, after, total=len(before))
+        changes = changes_table(listed, before.task)
         suspects = suspects_table(source, overlap, outcome.new.result)
         # No output takes its place before all of them are whole.
         with ExitStack() as outputs:
             source.write(after, outputs.enter_context(replacing(out)))
-            write_table(changes, outputs.enter_context(replacing(table)))
+            write_changes(changes, outputs.enter_context(replacing(table)))
             write_table(suspects, outputs.enter_context(replacing(suspects_file)))
-            write_page(source, before, after, found, from_gold, outcome.method, outputs.enter_context(replacing(page)))
+            write_page(
+                source, before.classes, listed, scenes, out, outcome.method, outputs.enter_context(replacing(page))
+            )
 
     elements, changed = len(before.labels), int(np.count_nonzero(before.labels != after.labels))
     report = (

@@ -1,8 +1,7 @@
-"""The tables that `correct` writes: the changes, and the labels that it kept but doubts."""
+"""The table of the labels that `correct` kept but doubts."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -13,23 +12,11 @@ from noisybench.curation.overlap import Overlap
 from noisybench.formats.source import Source
 from noisybench.formats.spreadsheet import write_spreadsheet
 from noisybench.tasks import review_of
-from noisybench.tasks.review import Change, Suspect
+from noisybench.tasks.review import Suspect
 
 MOST_SUSPECTS = 1000
-CHANGE_COLUMNS = ["confidence", "sample", "place", "before", "after", "elements", "by"]
 SUSPECT_COLUMNS = ["suspicion", "sample", "place", "label"]
 TEXT_COLUMNS = ["text", "position"]
-
-
-def author_of(change: Change, from_gold: set[int]) -> str:
-    return "gold" if change.sample in from_gold else "model"
-
-
-def changes_table(source: Source, changes: Sequence[Change], from_gold: set[int]) -> pd.DataFrame:
-    """Most confident first."""
-    rows = [_row(source, change) | {"by": author_of(change, from_gold)} for change in changes]
-    table = _table(source, rows, CHANGE_COLUMNS)
-    return table.sort_values("confidence", ascending=False, kind="stable", ignore_index=True)
 
 
 def suspects_table(source: Source, overlap: Overlap, result: Result | None) -> pd.DataFrame:
@@ -43,7 +30,7 @@ def suspects_table(source: Source, overlap: Overlap, result: Result | None) -> p
     return _table(source, rows, SUSPECT_COLUMNS)
 
 
-def _row(source: Source, item: Change | Suspect) -> dict[str, object]:
+def _row(source: Source, item: Suspect) -> dict[str, object]:
     """For people, samples and positions count from 1."""
     place = source.place(item.sample, item.position)
     return item._asdict() | {"sample": item.sample + 1, "place": place, "position": item.position + 1}

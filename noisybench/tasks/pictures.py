@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import base64
 import io
-from typing import TYPE_CHECKING
+import zlib
+from math import isqrt
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,38 +15,54 @@ from noisybench.core.samples import IGNORE, Samples
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-THUMBNAIL_SIDE = 320
-MAX_ENLARGEMENT = 8
-PAINT_OPACITY = 0.6
+LARGEST_SIDE = 400
+LEAST_SIDE = 32
+USUAL_BYTES_PER_PIXEL = 0.2
 WHITE = (1.0, 1.0, 1.0, 1.0)
 
 
-def thumbnail(image: np.ndarray) -> np.ndarray:
-    """In colour, whatever the image's channels."""
+class Album:
+    """Packs so many images for scenes, each with its masks, small enough that all fit into `room` bytes."""
+
+    def __init__(self, images: int, room: int) -> None:
+        self.images, self.room = images, room
+
+    def packed(self, image: np.ndarray, **masks: np.ndarray) -> dict[str, Any]:
+        """Pictures shrink only down to a least size. If those fill the room, the last images get none."""
+        share, self.images = self.room // self.images, self.images - 1
+        if self.room <= 0:
+            return {}
+        side = min(LARGEST_SIDE, max(image.shape[:2]), max(LEAST_SIDE, isqrt(int(share / USUAL_BYTES_PER_PIXEL))))
+        while True:
+            size = _scaled_size(image, side)
+            pictures = {name: _packed_mask(mask, size) for name, mask in masks.items()}
+            pictures["image"] = _packed_image(image, size)
+            taken = sum(map(len, pictures.values()))
+            if taken <= share or side <= LEAST_SIDE:
+                self.room -= taken
+                return {"size": size, **pictures} if self.room >= 0 else {}
+            side = max(LEAST_SIDE, side * 3 // 4)
+
+
+def _scaled_size(image: np.ndarray, longer_side: int) -> tuple[int, int]:
+    height, width = image.shape[:2]
+    scale = longer_side / max(height, width)
+    return max(1, round(width * scale)), max(1, round(height * scale))
+
+
+def _packed_image(image: np.ndarray, size: tuple[int, int]) -> str:
     from PIL import Image
 
-    height, width, channels = image.shape
-    scale = min(THUMBNAIL_SIDE / max(height, width), MAX_ENLARGEMENT)
-    size = max(1, round(width * scale)), max(1, round(height * scale))
-    picture = Image.fromarray(image[..., 0] if channels == 1 else image)
-    return np.asarray(picture.resize(size).convert("RGB"))
+    picture, file = Image.fromarray(image[..., 0] if image.shape[2] == 1 else image), io.BytesIO()
+    picture.resize(size).convert("RGB").save(file, "WEBP", quality=75, method=1)
+    return base64.b64encode(file.getvalue()).decode()
 
 
-def painted(pixels: np.ndarray, mask: np.ndarray, colours: np.ndarray) -> np.ndarray:
-    """A thumbnail with the labels above 0 of its image's mask painted over it."""
-    rows = np.arange(pixels.shape[0]) * mask.shape[0] // pixels.shape[0]
-    columns = np.arange(pixels.shape[1]) * mask.shape[1] // pixels.shape[1]
-    labels = mask[np.ix_(rows, columns)].astype(np.intp)
-    blend = (1 - PAINT_OPACITY) * pixels + PAINT_OPACITY * colours[labels]
-    return np.where(labels[..., None] > 0, blend, pixels).astype(np.uint8)
-
-
-def data_address(pixels: np.ndarray) -> str:
-    from PIL import Image
-
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "JPEG", quality=85, subsampling=0)
-    return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
+def _packed_mask(mask: np.ndarray, size: tuple[int, int]) -> str:
+    """Its labels as 16-bit numbers. They are no picture, since some browsers blur what a script reads from one."""
+    rows = ((np.arange(size[1]) + 0.5) * mask.shape[0] / size[1]).astype(np.intp)
+    columns = ((np.arange(size[0]) + 0.5) * mask.shape[1] / size[0]).astype(np.intp)
+    return base64.b64encode(zlib.compress(mask[np.ix_(rows, columns)].astype("<i2").tobytes())).decode()
 
 
 def image_sheet(versions: dict[str, Samples]) -> Figure:

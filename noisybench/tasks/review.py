@@ -1,14 +1,17 @@
-"""What each task says about a user's labels: how a change is found, diagnosed and drawn.
+"""What each task says about a user's labels: how a change is found, applied, diagnosed and drawn.
 
 No `task.py` imports this, or its own `review.py`, so editing them makes no record stale.
 """
 
 from __future__ import annotations
 
+import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -20,16 +23,44 @@ if TYPE_CHECKING:
 UNLABELLED = "unlabelled"
 
 
+Scene = dict[str, Any]
+"""One sample as JSON, for the review page. Its "type" names the function of the page's cards.js that draws it."""
+
+
+class Edit(NamedTuple):
+    """All that is needed to make one change to a sample.
+
+    `before` and `after` name the labels from `position` on, with None for no label. In a mask they name one class
+    each, and `pixels` says where.
+    """
+
+    before: tuple[str | None, ...]
+    after: tuple[str | None, ...]
+    position: int = 0
+    pixels: bytes = b""
+
+
+class Kind(StrEnum):
+    """What a change does."""
+
+    ADDED = "added"
+    REMOVED = "removed"
+    RELABELLED = "relabelled"
+    BOUNDARY = "boundary"
+    FILLED = "filled"
+    SPECK = "speck"
+    RESPELT = "respelt"
+
+
 class Change(NamedTuple):
-    """Some elements of one sample whose labels changed. Only text has `text`, and a `position` in its sample."""
+    """Some elements of one sample whose labels changed. Only text has `text`."""
 
     confidence: float
     sample: int
-    before: str
-    after: str
+    edit: Edit
+    kind: Kind
     elements: int
     text: str = ""
-    position: int = 0
 
 
 class Suspect(NamedTuple):
@@ -51,27 +82,9 @@ class ErrorCounts(NamedTuple):
     spurious: int = 0
 
 
-class Piece(NamedTuple):
-    """Consecutive words, with the index of the category that marks them."""
-
-    words: str
-    category: int | None
-
-
-@dataclass(frozen=True)
-class Drawing:
-    """A change as the review page shows it. `lines` and `pictures` (data addresses) go by their captions."""
-
-    summary: str
-    lines: dict[str, list[Piece]] = field(default_factory=dict)
-    pictures: dict[str, str] = field(default_factory=dict)
-
-
 class Review(ABC):
     has_text: ClassVar[bool] = False
     """Whether changes and suspects have words, and a position in their sample."""
-    cards_shown: ClassVar[int]
-    """How many cards the review page has at each end of the order of confidence."""
     trial_amount: ClassVar[int]
     """How much data is enough to tell two backbones apart, in the unit of `amounts`."""
     enough_gold: ClassVar[str]
@@ -95,9 +108,9 @@ class Review(ABC):
     def categories(self, classes: tuple[str, ...]) -> list[str]:
         return [name for name in dict.fromkeys(self.category_of(classes)) if name is not None]
 
-    def coloured(self, classes: tuple[str, ...]) -> Sequence[int]:
-        """The indices of the categories that drawings show in their colours."""
-        return ()
+    def classes_with(self, classes: tuple[str, ...], names: Iterable[str]) -> tuple[str, ...]:
+        """The same classes, followed by those that it takes to have these labels too."""
+        return tuple(dict.fromkeys([*classes, *names]))
 
     def tidied(self, before: Samples, labels: np.ndarray) -> np.ndarray:
         """The new labels, spelt validly around each change."""
@@ -107,6 +120,21 @@ class Review(ABC):
     def changes(self, before: Samples, after: np.ndarray, confidence: np.ndarray) -> Iterator[Change]:
         """In reading order. Each changed element is in exactly one."""
 
+    def covered(self, edit: Edit, size: int) -> slice | np.ndarray:
+        """The elements that an edit is about, in a sample of this size. Raises ValueError if it has no such ones."""
+        end = edit.position + len(edit.before)
+        if end > size:
+            raise ValueError("the edit runs past the end of the sample")
+        return slice(edit.position, end)
+
+    def kept_apart(self, before: Samples, labels: np.ndarray, made: Sequence[tuple[int, Edit]]) -> np.ndarray:
+        """The labels after these edits, each with its sample, mended where one meets a change that was not made."""
+        return labels
+
+    @abstractmethod
+    def checksum(self, samples: Samples, index: int, place: str) -> int:
+        """Tells this sample with these labels from any other. Users' tables hold it, so it must never change."""
+
     @abstractmethod
     def suspects(self, samples: Samples, suspicion: np.ndarray, among: np.ndarray, count: int) -> list[Suspect]:
         """The `count` worst, worst first. Only the elements that are true in `among` are under suspicion."""
@@ -114,13 +142,9 @@ class Review(ABC):
     @abstractmethod
     def error_counts(self, given: Samples, truth: Samples) -> ErrorCounts: ...
 
-    def cards(self, changes: Sequence[Change]) -> list[list[Change]]:
-        """The changes that are drawn together."""
-        return [[change] for change in changes]
-
     @abstractmethod
-    def draw(self, card: Sequence[Change], before: Samples, after: Samples, colours: np.ndarray) -> Drawing:
-        """`colours` has a row of red, green and blue for each category."""
+    def scenes(self, before: Samples, after: Samples, chosen: Sequence[int], room: int) -> Iterator[Scene]:
+        """One for each chosen sample. All their pictures together take no more than `room` bytes."""
 
     def suits_a_sheet(self, samples: Samples, index: int) -> bool:
         return True
@@ -133,6 +157,17 @@ class Review(ABC):
 def label_names(samples: Samples) -> np.ndarray:
     """Indexed by a label, IGNORE included, it gives that label's name."""
     return np.array([*samples.classes, UNLABELLED], dtype=object)
+
+
+@lru_cache(maxsize=8)
+def edit_names(classes: tuple[str, ...]) -> np.ndarray:
+    """As `label_names`, with None for IGNORE, since a class may be called "unlabelled" too."""
+    return np.array([*classes, None], dtype=object)
+
+
+def checksum_of(*texts: str | None, numbers: np.ndarray | Sequence[int] = ()) -> int:
+    joined = normalize("NFC", "\0".join(text or "" for text in texts))
+    return zlib.crc32(np.asarray(numbers, dtype="<u4").tobytes(), zlib.crc32(joined.encode(errors="surrogatepass")))
 
 
 def labels_of(samples: Samples, index: int) -> np.ndarray:

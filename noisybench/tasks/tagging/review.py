@@ -2,31 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import sqrt
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from noisybench.core.inputs import Sentences
 from noisybench.core.samples import IGNORE, Samples
 from noisybench.tasks.review import (
     Change,
-    Drawing,
+    Edit,
     ErrorCounts,
-    Piece,
+    Kind,
     Review,
+    Scene,
     Suspect,
+    checksum_of,
+    edit_names,
     highest,
     label_names,
     labels_of,
 )
-from noisybench.tasks.tagging.spans import Spans, entity_types
+from noisybench.tasks.tagging.spans import Spans, bio_classes, entity_types
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-CONTEXT_TOKENS = 12
 SHEET_CHARACTERS = 110
 TOKENS_PER_SECOND = 150_000
 LEAST_FIT_SECONDS = 0.2
@@ -73,24 +74,32 @@ def _any_within(flags: np.ndarray, entities: Spans) -> np.ndarray:
     return flagged_so_far[entities.end] > flagged_so_far[entities.start]
 
 
-def _pieces(samples: Samples, index: int, shown: slice) -> list[Piece]:
-    """Of part of one sentence. Each entity is a piece, and so is each run of words between entities."""
-    words = samples.inputs[index][shown]
-    part = Samples(samples.task, Sentences.of([words]), labels_of(samples, index)[shown], samples.classes)
-    types, continues = _token_types(part).tolist(), _continues_an_entity(part).tolist()
-    pieces: list[Piece] = []
-    for word, entity_type, continued in zip(words, types, continues, strict=True):
-        category = None if entity_type < 0 else entity_type
-        if pieces and pieces[-1].category == category and (continued or category is None):
-            pieces[-1] = Piece(f"{pieces[-1].words} {word}", category)
-        else:
-            pieces.append(Piece(word, category))
-    return pieces
+def _marks(samples: Samples, chosen: Sequence[int]) -> Iterator[list[list[int]]]:
+    """Each chosen sentence's entities in order, as start, end and type. An unlabelled token has the type IGNORE."""
+    entities, unlabelled = Spans.of(samples), np.flatnonzero(samples.labels == IGNORE)
+    of_entities = np.stack([entities.start, entities.end, entities.type], axis=1)
+    of_unlabelled = np.stack([unlabelled, unlabelled + 1, samples.labels[unlabelled]], axis=1)
+    marks = np.concatenate([of_entities, of_unlabelled])
+    marks = marks[np.argsort(marks[:, 0])]
+    bounds = np.searchsorted(marks[:, 0], samples.offsets)
+    marks[:, :2] -= np.repeat(samples.offsets[:-1], np.diff(bounds))[:, None]
+    return (marks[bounds[index] : bounds[index + 1]].tolist() for index in chosen)
+
+
+def _kind(before: tuple[str | None, ...], after: tuple[str | None, ...]) -> Kind:
+    """Of a change whose first token starts whatever entity it is in."""
+    if None in before:
+        return Kind.FILLED
+    old_types, new_types = ({tag[2:] for tag in tags if tag and tag != "O"} for tags in (before, after))
+    if not old_types or not new_types:
+        return Kind.ADDED if new_types else Kind.REMOVED
+    if old_types != new_types:
+        return Kind.RELABELLED
+    return Kind.RESPELT if before[1:] == after[1:] and "O" not in (before[0], after[0]) else Kind.BOUNDARY
 
 
 class TaggingReview(Review):
     has_text = True
-    cards_shown = 300
     trial_amount = 30_000
     enough_gold = "a few hundred sentences"
 
@@ -105,8 +114,9 @@ class TaggingReview(Review):
         """The B and the I of one type are one category."""
         return [None, *(name for name in entity_types(classes) for _ in "BI")]
 
-    def coloured(self, classes: tuple[str, ...]) -> Sequence[int]:
-        return range(len(entity_types(classes)))
+    def classes_with(self, classes: tuple[str, ...], names: Iterable[str]) -> tuple[str, ...]:
+        types = [name[2:] for name in names if name.startswith(("B-", "I-"))]
+        return bio_classes(dict.fromkeys([*entity_types(classes), *types]))
 
     def tidied(self, before: Samples, labels: np.ndarray) -> np.ndarray:
         """An I that a change has left at the start of an entity becomes a B."""
@@ -117,7 +127,7 @@ class TaggingReview(Review):
 
     def changes(self, before: Samples, after: np.ndarray, confidence: np.ndarray) -> Iterator[Change]:
         """A change runs over all the entities, old and new, that touch a changed token."""
-        old, names = before.labels, label_names(before)
+        old, names = before.labels, edit_names(before.classes)
         changed = old != after
         filled_with_o = (old == IGNORE) & (after == 0)
         continues = _continues_an_entity(before) | _continues_an_entity(before.with_labels(after))
@@ -127,15 +137,22 @@ class TaggingReview(Review):
         lowest_confidence = np.minimum.reduceat(np.where(changed, confidence, np.inf), starts)
         chosen = np.flatnonzero(counts)
         for index, stretch in zip(chosen, _stretches(before, starts, chosen), strict=True):
-            yield Change(
-                confidence=float(lowest_confidence[index]),
-                sample=stretch.sample,
-                before=" ".join(names[old[stretch.tokens]]),
-                after=" ".join(names[after[stretch.tokens]]),
-                elements=int(counts[index]),
-                text=stretch.text,
-                position=stretch.position,
-            )
+            edit = Edit(tuple(names[old[stretch.tokens]]), tuple(names[after[stretch.tokens]]), stretch.position)
+            kind = _kind(edit.before, edit.after)
+            yield Change(float(lowest_confidence[index]), stretch.sample, edit, kind, int(counts[index]), stretch.text)
+
+    def kept_apart(self, before: Samples, labels: np.ndarray, made: Sequence[tuple[int, Edit]]) -> np.ndarray:
+        """An entity that starts with an I would join a new one of its type just before it, so the I becomes a B."""
+        at_an_edge = np.zeros(len(labels) + 1, dtype=bool)
+        starts = np.array([before.offsets[sample] + edit.position for sample, edit in made], dtype=np.int64)
+        lengths = np.array([len(edit.after) for _, edit in made], dtype=np.int64)
+        at_an_edge[starts] = at_an_edge[starts + lengths] = True
+        joined = at_an_edge[:-1] & _continues_an_entity(before.with_labels(labels))
+        return np.where(joined, labels - 1, labels)
+
+    def checksum(self, samples: Samples, index: int, place: str) -> int:
+        """Not of the place, which a comment or a blank line would move."""
+        return checksum_of(*samples.inputs[index], *edit_names(samples.classes)[labels_of(samples, index)])
 
     def suspects(self, samples: Samples, suspicion: np.ndarray, among: np.ndarray, count: int) -> list[Suspect]:
         """Entities, each as suspect as its worst token, and single tokens outside them."""
@@ -164,13 +181,9 @@ class TaggingReview(Review):
             spurious=int((~_any_within(truth.labels > 0, given_entities)).sum()),
         )
 
-    def draw(self, card: Sequence[Change], before: Samples, after: Samples, colours: np.ndarray) -> Drawing:
-        (change,) = card
-        end = change.position + len(change.before.split())
-        shown = slice(max(0, change.position - CONTEXT_TOKENS), end + CONTEXT_TOKENS)
-        versions = {"before": before, "after": after}
-        lines = {caption: _pieces(samples, change.sample, shown) for caption, samples in versions.items()}
-        return Drawing(f"“{change.text}”", lines=lines)
+    def scenes(self, before: Samples, after: Samples, chosen: Sequence[int], room: int) -> Iterator[Scene]:
+        for index, old, new in zip(chosen, _marks(before, chosen), _marks(after, chosen), strict=True):
+            yield {"type": "sentence", "words": before.inputs[index], "before": old, "after": new}
 
     def suits_a_sheet(self, samples: Samples, index: int) -> bool:
         return len(" ".join(samples.inputs[index])) <= SHEET_CHARACTERS

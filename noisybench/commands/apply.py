@@ -1,0 +1,84 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from noisybench.commands.arguments import Names, as_list
+from noisybench.core.errors import UsageError
+from noisybench.curation.applying import Applier
+from noisybench.curation.decisions import Decisions
+from noisybench.engine.registry import Registry
+from noisybench.formats.format import Format
+from noisybench.formats.output import check_outputs, replacing
+from noisybench.formats.parts import in_parts
+from noisybench.formats.reading import Data, announce, count, read_all
+from noisybench.formats.source import Part, ReadInParts, Source
+from noisybench.formats.trees import real_path
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Applied:
+    """How many of the table's changes were made, were rejected, and were left out for want of a decision.
+
+    Without an `out`, `data` is the corrected set.
+    """
+
+    out: Path | None
+    data: Any
+    applied: int
+    rejected: int
+    undecided: int
+    report: str
+
+
+def apply(
+    noisy: Data,
+    changes: str | Path | pd.DataFrame,
+    out: str | Path | None = None,
+    *,
+    force: bool = False,
+    plugins: Names = (),
+    **options: Any,
+) -> Applied:
+    """Write the noisy set with the accepted changes. If no change has a decision, all of them are made.
+
+    `changes` is the table of `correct`, as a file or a data frame. `options` are those of `ReadOptions`.
+    """
+    decisions, reading = Decisions.read(changes), ReadInParts.of(options)
+    (source,) = read_all([noisy], reading, Registry(as_list(plugins)).all(Format))
+    if out is not None:
+        _check_output(Path(out), source, changes, force)
+    # Changes name their classes, so it does not matter which is the background. It may be one that only gold had.
+    (given,) = in_parts([source], replace(reading, background=None), images=out is None)
+    applier = Applier(source, given.classes, decisions)
+    source.check_can_hold(applier.classes)
+    if out is None:
+        indices = np.arange(len(source))
+        data = source.data(applier.applied(indices, given.take(indices)))
+    else:
+        data, parts = None, (Part(indices, applier.applied(indices, samples)) for indices, samples in given)
+        with replacing(Path(out)) as temporary:
+            source.write_parts(parts, temporary)
+    announce([source])
+    return _outcome(decisions, None if out is None else Path(out), data)
+
+
+def _check_output(out: Path, source: Source, changes: str | Path | pd.DataFrame, force: bool) -> None:
+    if isinstance(changes, str | Path) and real_path(Path(changes)).is_relative_to(real_path(out)):
+        raise UsageError(f"writing {out} would change the input {changes}: choose another output")
+    check_outputs(out, [source], force)
+
+
+def _outcome(decisions: Decisions, out: Path | None, data: Any) -> Applied:
+    total, written = count(len(decisions.rows), "change"), f"Corrected set: {out}\n" if out else ""
+    accepted, rejected, undecided = map(decisions.count, (True, False, None))
+    if decisions.are_all_open:
+        return Applied(out, data, undecided, 0, 0, f"{written}Made {total}: all in the table, which has no decisions.")
+    made = f"Made {accepted:,} of {total}. Left out {rejected:,} rejected and {undecided:,} undecided."
+    return Applied(out, data, accepted, rejected, undecided, written + made)
