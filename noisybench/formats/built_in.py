@@ -2,11 +2,13 @@
 
 from noisybench.formats.format import Format
 from noisybench.formats.hub_format import HubFormat
+from noisybench.formats.images.coco.format import CocoFormat
 from noisybench.formats.images.formats import ClassesFormat, IdxFormat, MasksFormat
 from noisybench.formats.text.formats import ConllFormat, CsvFormat, JsonLinesFormat
 
 BUILT_IN: tuple[Format, ...] = (
     HubFormat(),
+    CocoFormat(),
     # Folders
     MasksFormat(),
     ClassesFormat(),

@@ -29,7 +29,9 @@ def joint_classes(sources: Sequence[Source], options: ReadOptions) -> tuple[str,
         names = {name.casefold(): name for source in reversed(sources) for name in entity_types(source.classes)}
         return bio_classes(names[key] for key in sorted(names))
     found = [name for source in sources for name in source.classes]
-    classes = tuple(dict.fromkeys(found)) if options.colour_map else in_natural_order(found)
+    # The first of a mask's named classes is its background.
+    are_named = sources[0].task == SEGMENTATION and not all(name.lstrip("-").isdecimal() for name in found)
+    classes = tuple(dict.fromkeys(found)) if options.colour_map or are_named else in_natural_order(found)
     if options.background is None or sources[0].task != SEGMENTATION:
         return classes
     # In masks of only 0 and 255, the value 255 has become class 1.

@@ -8,6 +8,7 @@ from noisybench.core.errors import UsageError
 UNPACK = "unpack it first"
 AS_JSON_LINES = "save it as JSON Lines, with lists `tokens` and `tags`"
 AS_CONLL = "export it as CoNLL, with a token and a BIO tag on each line"
+AS_COCO = "put them under `annotations` in a COCO file, with its `images` and `categories`"
 
 SIGNATURES = (
     (rb"PK\x03\x04", "a workbook or a ZIP archive", "save its table as CSV, or unpack it"),
@@ -18,6 +19,7 @@ SIGNATURES = (
     (rb"\xfd7zXZ", "an xz file", UNPACK),
     (rb"\x28\xb5\x2f\xfd", "a Zstandard file", UNPACK),
     (rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar[\x00 ]", "an archive", UNPACK),
+    (rb"\x93NUMPY", "one NumPy array", "name a folder with a .npy file for each mask"),
     (rb"\x80[\x02-\x05]", "a pickle", AS_JSON_LINES),
     (rb"\x78\x9c", "a spaCy DocBin or other zlib data", AS_CONLL),
     (rb"SQLite format 3\x00", "an SQLite database", AS_JSON_LINES),
@@ -35,7 +37,8 @@ LOOKS = (
     (r"(?m)^1(\t[^\t\n]*){8}\t[^\t\n]*\b(?i:ne|ner|name|entity)=", "CoNLL-U with tags inside MISC", AS_CONLL),
     (r"\A[^\t\n]*\S[/|_]O \S+[/|_]\S+ ", "text with a tag attached to each word", AS_CONLL),
     (r"\A[^\t\n]*<(\w+)[^<>\n]*>[^<>\n]+</\1>", "text with entities marked up inline", AS_CONLL),
-    (r'\A[\[\s]*\{[\s\S]*"(segmentation|category_id|supercategory)"', "COCO JSON", "save its masks as PNG files"),
+    (r'\A[\[{][\s\S]*"(polygon|brush|rectangle|ellipse)labels"', "Label Studio's JSON for images", "export it as COCO"),
+    (r'\A\s*\[\s*\{[\s\S]*"category_id"', "a list of COCO results", AS_COCO),
     (r'\A[\[\s]*\{[\s\S]*"shape_type"', "LabelMe JSON", "save its masks as PNG files"),
     (r'\A[\[{][\s\S]*("start\w*"\s*:|\[\s*\d+\s*,\s*\d+\s*,\s*")', "JSON with entities as offsets", AS_JSON_LINES),
 )

@@ -161,7 +161,7 @@ def test_what_is_not_read_is_named(cli):
     save("webp/a.webp", LARGE, exif=b"Exif\0\0MM\0*\0\0\0\x08\0\0\0\0\0\0")
     save("renamed/a.png", LARGE, format="JPEG")
     save("phone/a.png", MASK)
-    for name in ("nifti/labelsTr/a.nii.gz", "numpy/a.npy", "phone/b.HEIC"):
+    for name in ("nifti/labelsTr/a.nii.gz", "numpy/a.npz", "phone/b.HEIC"):
         save_bytes(name, b"unread")
     for folder, phrase in {
         "stack": "several images",
@@ -173,7 +173,7 @@ def test_what_is_not_read_is_named(cli):
         "phone": "HEIF",
         "nifti": "NIfTI",
         "numpy": "NumPy",
-        "numpy/a.npy": "NumPy",
+        "numpy/a.npz": "NumPy",
     }.items():
         assert cli("score", folder, folder).refused(phrase)
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import permutations, product
 
 from noisybench.core.errors import UsageError
+from noisybench.formats.images.class_names import share_names
+from noisybench.formats.images.labelmap import voc_colour
 from noisybench.formats.images.mask_pixels import is_grey
 from noisybench.formats.images.masks import Masks
 from noisybench.formats.images.meanings import are_spread
@@ -14,13 +16,14 @@ BY_COLOUR = "read the masks by colour with --colour-map"
 
 def check_agreement(sets: Sequence[Masks]) -> None:
     """Each set is read on its own, so two sets may read one value in two ways."""
+    share_names(sets)
     _check_palettes(sets)
     for ours, theirs in product(sets, repeat=2):
         _check_palettes_against_plain(ours, theirs)
     for ours, theirs in permutations(sets, 2):
         _check_unlabelled(ours, theirs)
         _check_greys_against_numbers(ours, theirs)
-        if ours.has_colour_map and not set(ours.classes) & set(theirs.classes):
+        if ours.has_class_names and not set(ours.classes) & set(theirs.classes):
             raise UsageError(f"{ours.name} and {theirs.name} have no class in common: give both one --colour-map")
 
 
@@ -73,12 +76,7 @@ def _check_palettes(sets: Sequence[Masks]) -> None:
                     )
 
 
-def _voc_colour(index: int) -> int:
-    """PASCAL VOC's palette, which most tools write, deals an index's bits out to red, green and blue in turn."""
-    return sum((index >> bit & 1) << (23 - 8 * (bit % 3) - bit // 3) for bit in range(8))
-
-
-VOC_INDEX = {_voc_colour(index): index for index in range(256)}
+VOC_INDEX = {voc_colour(index): index for index in range(256)}
 
 
 def _shown_values(colours: list[int]) -> list[int] | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from noisybench.core.errors import UsageError
+from noisybench.formats.images.labelmap import is_labelmap, read_labelmap
 from noisybench.formats.source import BOM, decode, quoted, read_bytes
 
 NUMBER = r"\d++(?:\.\d++)?(?:[eE][+-]?\d+)?\b"
@@ -36,7 +37,10 @@ ColourMap = dict[int, Entry]
 
 def read_colour_map(path: Path, encoding: str | None) -> ColourMap:
     """Classes are numbered from 0 in the order of the lines, unless each line has a number."""
-    lines = _lines(path, decode(path, read_bytes(path), encoding).lstrip(BOM))
+    text = decode(path, read_bytes(path), encoding).lstrip(BOM)
+    if is_labelmap(stripped := [line.strip() for line in text.splitlines()]):
+        return from_labelmap(path, stripped)
+    lines = _lines(path, text)
     if not lines:
         raise UsageError(f"{path} has no line with {EXAMPLE}")
     is_numbered = all(line.index_text.isdecimal() for line in lines)
@@ -49,6 +53,10 @@ def read_colour_map(path: Path, encoding: str | None) -> ColourMap:
         name = line.name if is_numbered else f"{line.index_text} {line.name}".strip()
         entries[line.colour] = Entry(name or str(index), index)
     return entries
+
+
+def from_labelmap(path: Path, lines: list[str]) -> ColourMap:
+    return {colour: Entry(name, index) for index, (colour, name) in enumerate(read_labelmap(path, lines).items())}
 
 
 def _lines(path: Path, text: str) -> list[_Line]:

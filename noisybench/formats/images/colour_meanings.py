@@ -19,18 +19,26 @@ def meaning_under(
     ignores_values = ignore is not None and ignore not in names and bool(VALUE_LIST.fullmatch(ignore))
     if ignore not in (None, "none", *names) and not ignores_values:
         raise unknown("class to ignore", str(ignore), names)
-    ignored = {name for name in names if name == ignore or (ignore is None and _plain(name) == "ignore")}
+    ignored = {name for name in names if name == ignore or (ignore is None and is_ignore(name))}
     if ignores_values:
         values = set(map(int, str(ignore).split(",")))
-        ignored = {name for name, index in colour_map.values() if index in values or _plain(name) == "ignore"}
+        ignored = {name for name, index in colour_map.values() if index in values or is_ignore(name)}
     # The first class is the background.
-    entries = sorted(colour_map.items(), key=lambda item: _plain(item[1].name) not in BACKGROUND_NAMES)
+    entries = sorted(colour_map.items(), key=lambda item: not is_background(item[1].name))
     kept = {name: None if name in ignored else name for name in names}
     if _shows_colours(colour_map, masks):
         _check_colours(colour_map, masks, set_name)
         return Meaning({colour: kept[entry.name] for colour, entry in entries}, "colour masks", by_colour=True)
     numbers = meaning_of_values(masks, positions, set_name, ignore if ignores_values or ignore == "none" else None)
     return _named(numbers, {entry.index_value: kept[entry.name] for _, entry in entries}, set_name)
+
+
+def is_background(name: str) -> bool:
+    return _plain(name) in BACKGROUND_NAMES
+
+
+def is_ignore(name: str) -> bool:
+    return _plain(name) == "ignore"
 
 
 def _plain(name: str) -> str:
@@ -51,10 +59,10 @@ def _check_colours(colour_map: ColourMap, masks: Sequence[MaskPixels], set_name:
         if unnamed := set(mask.colours) - colour_map.keys():
             if NO_COLOUR in unnamed:
                 raise UsageError(f"{set_name}: {mask.name} holds indices, but other masks are in colour: split the set")
-            colour = f"#{min(unnamed):06x}"
+            colour, channels = f"#{min(unnamed):06x}", ",".join(map(str, min(unnamed).to_bytes(3)))
             raise UsageError(
                 f"{set_name}: {mask.name} has {colour}, which the colour map lacks: "
-                f"add a line with its class, or 'ignore {colour}'"
+                f"add a line with its class, or 'ignore {colour}' (in a labelmap.txt, 'ignore:{channels}::')"
             )
 
 

@@ -15,7 +15,9 @@ from noisybench.formats.images.layout import MASK_FOLDERS, mask_and_image_folder
 from noisybench.formats.images.limits import check_total_pixels
 from noisybench.formats.images.listing import JPEG_SUFFIXES, image_names
 from noisybench.formats.images.mask_folder import MaskFolder
+from noisybench.formats.images.nnunet import NnUnetFolder, is_nnunet
 from noisybench.formats.images.pairing import pair
+from noisybench.formats.images.voc import VocFolder, voc_root
 from noisybench.formats.source import ReadOptions, Source
 
 SPLITS = {"train", "training", "val", "valid", "validation", "dev", "test", "testing"}
@@ -28,6 +30,10 @@ MOST_MASK_LEVELS = 100
 
 def read_folder(path: Path, options: ReadOptions, images: Path | None) -> Source:
     said_classes = options.input_format == "classes"
+    if not said_classes and voc_root(path):
+        return VocFolder(path, images, options)
+    if not said_classes and is_nnunet(path):
+        return NnUnetFolder(path, images, options)
     if not said_classes and (
         options.input_format == "masks" or options.colour_map or images or _is_named_as_masks(path)
     ):

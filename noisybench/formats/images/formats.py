@@ -1,11 +1,15 @@
 """Masks, a folder per class, and IDX, as plugins."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from noisybench.core.errors import UsageError
+from noisybench.formats.contents import Contents
 from noisybench.formats.format import Format
 from noisybench.formats.images.classes import IDX_BYTES, Idx
 from noisybench.formats.images.folders import read_folder
+from noisybench.formats.images.fresh import write_masks
+from noisybench.formats.images.voc import voc_root
 from noisybench.formats.location import Location
 from noisybench.formats.source import Source
 
@@ -18,7 +22,7 @@ class _FolderFormat(Format):
         return location.path.is_dir()
 
     def read(self, location: Location) -> Source:
-        if not location.path.is_dir():
+        if not location.path.is_dir() and not self.recognises(location):
             raise UsageError(f"{location.name} is a file, but the format {self.name} is a folder")
         return read_folder(location.path, location.options, location.images)
 
@@ -29,6 +33,13 @@ class MasksFormat(_FolderFormat):
 
     name = "masks"
     tasks = ("segmentation",)
+    holds = frozenset({"names", "colours", "images", "unlabelled"})
+
+    def recognises(self, location: Location) -> bool:
+        return location.path.is_dir() or bool(voc_root(location.path))
+
+    def write(self, contents: Contents, out: Path) -> None:
+        write_masks([contents], out)
 
 
 @dataclass(frozen=True)

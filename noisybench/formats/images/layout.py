@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from noisybench.core.errors import UsageError
-from noisybench.formats.images.listing import JPEG_SUFFIXES
+from noisybench.formats.images.listing import ARRAY_SUFFIX, JPEG_SUFFIXES, SUFFIXES
 from noisybench.formats.images.pairing import pair
 
 IMAGE_FOLDERS = ("images", "image", "imgs", "img", "jpegimages")
@@ -44,6 +44,13 @@ def mask_and_image_folders(folder: Path) -> tuple[Path | None, Path | None]:
         with_images = f" with --images {images[0]}" if images else ""
         raise UsageError(f"{folder} has several folders of masks: name one, such as {masks[0]}{with_images}")
     return masks[0], next(iter(images), None)
+
+
+def has_mask_folder(folder: Path) -> bool:
+    """Whether a subfolder that is named as such has images. Those of COCO's panoptic format are no masks of classes."""
+    named = (path for path in folder.iterdir() if path.is_dir() and MASK_WORDS.intersection(_words(path.name)))
+    files = (file for subfolder in named for file in subfolder.rglob("*") if "panoptic" not in file.parent.name)
+    return any(file.suffix.lower() in (*SUFFIXES, ARRAY_SUFFIX) for file in files)
 
 
 def photos_beside_masks(names: Sequence[str]) -> dict[str, str]:

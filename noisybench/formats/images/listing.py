@@ -7,6 +7,8 @@ from noisybench.formats.trees import files_below
 
 JPEG_SUFFIXES = {".jpg", ".jpeg", ".jfif"}
 SUFFIXES = {*JPEG_SUFFIXES, ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif", ".pbm", ".pgm", ".ppm", ".pnm"}
+ARRAY_SUFFIX = ".npy"
+"""Such files count only where there are no other images. Beside those, they often hold something else."""
 UNREAD_IMAGES = {
     ".dcm": "DICOM",
     ".exr": "OpenEXR",
@@ -20,7 +22,7 @@ UNREAD_IMAGES = {
     ".nrrd": "NRRD",
     ".tga": "Targa",
 }
-UNREAD_DATA = {".h5": "HDF5", ".hdf5": "HDF5", ".mat": "MATLAB", ".npy": "NumPy", ".npz": "NumPy", ".psd": "Photoshop"}
+UNREAD_DATA = {".h5": "HDF5", ".hdf5": "HDF5", ".mat": "MATLAB", ".npz": "NumPy", ".psd": "Photoshop"}
 """These often lie beside the images, and hold something else."""
 UNREAD_SHAPES = {".geojson": "GeoJSON", ".json": "JSON", ".shp": "shapefile", ".svg": "SVG", ".xml": "XML"}
 
@@ -29,6 +31,7 @@ def image_files(folder: Path) -> list[Path]:
     """All images below the folder, hidden ones aside. An image is never passed over for its format."""
     files = [path for path in files_below(folder) if not _is_hidden(path, folder)]
     images = [path for path in files if path.suffix.lower() in SUFFIXES]
+    images = images or array_files(folder)
     if len(images) < len(files):
         stems = {path.stem for path in images}
         unread = UNREAD_IMAGES if images else UNREAD_IMAGES | UNREAD_DATA | UNREAD_SHAPES
@@ -36,6 +39,11 @@ def image_files(folder: Path) -> list[Path]:
             if path.stem not in stems:
                 refuse_unread(path, unread)
     return images
+
+
+def array_files(folder: Path) -> list[Path]:
+    files = (path for path in files_below(folder) if not _is_hidden(path, folder))
+    return [path for path in files if path.suffix.lower() == ARRAY_SUFFIX]
 
 
 def image_names(folder: Path) -> list[str]:

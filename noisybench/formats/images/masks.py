@@ -12,6 +12,7 @@ from noisybench.core.digest import digest
 from noisybench.core.errors import UsageError
 from noisybench.core.inputs import Images
 from noisybench.core.samples import IGNORE, Samples, label_dtype
+from noisybench.formats.contents import Contents, Details
 from noisybench.formats.images.colour_map import ColourMap, read_colour_map
 from noisybench.formats.images.colour_meanings import meaning_under
 from noisybench.formats.images.limits import check_fits_in_memory
@@ -36,6 +37,8 @@ class Masks(Source):
     names: list[str]
     has_file_names = True
     """Whether the names can pair these masks with another set's."""
+    names_background = True
+    """False where the background has no name in the files, so that it can take another set's."""
 
     @abstractmethod
     def mask(self, index: int) -> Picture: ...
@@ -50,6 +53,25 @@ class Masks(Source):
     def write(self, relabelled: Samples, out: Path) -> None:
         self.write_parts([Part(np.arange(len(self)), relabelled)], out)
 
+    def part_as_written(self, part: Part) -> Samples:
+        """What `as_written` is to the whole set."""
+        return part.samples
+
+    def as_written(self, relabelled: Samples) -> Samples:
+        return self.part_as_written(Part(np.arange(len(self)), relabelled))
+
+    def details(self, index: int) -> Details:
+        return Details(self.names[index] if self.has_file_names else None)
+
+    def contents(self) -> Contents:
+        colours = {name: (colour >> 16, colour >> 8 & 255, colour & 255) for name, colour in self.colours.items()}
+        return Contents(self.samples, list(map(self.details, range(len(self)))), colours, self.has_images)
+
+    @property
+    def colours(self) -> dict[str, int]:
+        """By class, where the masks are read by colour."""
+        return self.value_of if self.meaning.by_colour else {}
+
     def __len__(self) -> int:
         return len(self.names)
 
@@ -58,26 +80,42 @@ class Masks(Source):
 
     def load(self, photos: Sequence[np.ndarray] | None, options: ReadOptions) -> None:
         self.photos, self.has_images = photos, photos is not None
-        self.has_colour_map = bool(options.colour_map)
         if not options.in_parts:
             check_fits_in_memory(self.name, self.pixel_counts(), are_masks=True)
         colour_map = self._read_colour_map(options)
-        self.survey = Survey(self.name, self.names, self.mask, self.has_colour_map)
+        self.has_class_names = colour_map is not None
+        self.survey = Survey(self.name, self.names, self.mask, self.has_class_names)
         self.shapes = [mask.shape for mask in self.survey.masks]
         self.meaning = self.find_meaning(colour_map, options)
         self._note_storage(self.survey.masks)
         self._note_classes(self.survey.masks)
+        self._describe()
+        own_classes = colour_map.values() if colour_map and not options.colour_map else ()
+        self.numbered_classes = {index: name if name in self.classes else None for name, index in own_classes}
+        """What the set's own files name each class number. None is for unlabelled."""
         self._check_photo_sizes()
         if not options.in_parts:
             self.samples  # noqa: B018 (A damaged photo is refused now.)
 
     def _read_colour_map(self, options: ReadOptions) -> ColourMap | None:
-        if not options.colour_map:
-            return None
-        self.paths.append(Path(options.colour_map))
-        colour_map = read_colour_map(Path(options.colour_map), options.encoding)
-        check_limit(options.colour_map, len(colour_map), "colours", MAX_MASK_CLASSES)
+        if options.colour_map:
+            self.paths.append(Path(options.colour_map))
+            colour_map: ColourMap | None = read_colour_map(Path(options.colour_map), options.encoding)
+        else:
+            colour_map = self.own_colour_map(options)
+        check_limit(options.colour_map or self.name, len(colour_map or ()), "colours", MAX_MASK_CLASSES)
         return colour_map
+
+    def own_colour_map(self, options: ReadOptions) -> ColourMap | None:
+        """The classes that the set's own files name."""
+        return None
+
+    def rename(self, meaning: Meaning, remark: str) -> None:
+        """Give the values other names, from another set."""
+        self.meaning, self.has_class_names = meaning, True
+        self.description += remark
+        self._note_classes(self.survey.masks)
+        vars(self).pop("samples", None)
 
     def find_meaning(self, colour_map: ColourMap | None, options: ReadOptions) -> Meaning:
         """What the values that the survey found stand for."""
@@ -93,6 +131,8 @@ class Masks(Source):
         self.labelled = np.array([self._count_labelled(mask) for mask in masks])
         """How many pixels of each mask have a class."""
         self.has_labels = bool(self.labelled.any())
+
+    def _describe(self) -> None:
         self.description = self.meaning.description
         pixels = sum(map(prod, self.shapes))
         if ignored := pixels - self.labelled.sum():
@@ -172,7 +212,7 @@ class Masks(Source):
         return self.value_of[name] if name in self.value_of else int(name)
 
     def check_can_hold(self, classes: tuple[str, ...]) -> None:
-        takes_new_values = not (self.meaning.is_binary or self.has_colour_map)
+        takes_new_values = not (self.meaning.is_binary or self.has_class_names)
         for name in classes:
             is_free = name.isdecimal() and int(name) <= self.highest_value and int(name) not in self.meaning.class_of
             if name not in self.value_of and not (takes_new_values and is_free):

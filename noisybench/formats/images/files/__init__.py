@@ -11,12 +11,12 @@ from typing import BinaryIO
 import numpy as np
 
 from noisybench.core.errors import UsageError
-from noisybench.formats.images.files import netpbm, pillow, png, tiff
+from noisybench.formats.images.files import netpbm, npy, pillow, png, tiff
 from noisybench.formats.images.picture import Picture
 from noisybench.formats.source import MAX_IMAGE_PIXELS, check_limit
 
 File = Path | bytes
-SIGNATURES = ((png, png.SIGNATURE), (tiff, rb"II[*+]\0|MM\0[*+]"), (netpbm, rb"P[2356]\s"))
+SIGNATURES = ((png, png.SIGNATURE), (tiff, rb"II[*+]\0|MM\0[*+]"), (netpbm, rb"P[2356]\s"), (npy, npy.SIGNATURE))
 
 
 @contextmanager

@@ -1,0 +1,63 @@
+"""A new COCO file, from masks. Each connected region of a class is an instance."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from noisybench.core.errors import UsageError
+from noisybench.core.samples import IGNORE
+from noisybench.formats.contents import Contents
+from noisybench.formats.images.coco.document import Entry
+from noisybench.formats.images.coco.instances import regions_of
+from noisybench.formats.images.coco.shapes import fields_of
+from noisybench.formats.images.colour_meanings import is_background
+from noisybench.formats.images.fresh import samples_in
+from noisybench.formats.source import format_suffix, write_bytes
+
+
+def write_coco(parts: Iterable[Contents], out: Path) -> None:
+    """One JSON file if `out` is named so, or else a folder with annotations.json and images/."""
+    is_file = format_suffix(out) == ".json"
+    images: list[Entry] = []
+    annotations: list[Entry] = []
+    categories: list[Entry] = []
+    for part, sample in samples_in(parts):
+        classes, (height, width) = part.samples.classes, sample.labels.shape
+        ids = _category_ids(classes)
+        categories = categories or list(_categories(classes, ids, part.colours))
+        if not is_file:
+            sample.save_image(out / "images")
+        elif isinstance(sample.image, bytes):
+            raise UsageError(f"the images have no files for {out.name} to name: write a folder, which will hold them")
+        images.append({"id": len(images) + 1, "file_name": str(sample.name), "width": width, "height": height})
+        for category, pixels in regions_of(np.array(ids)[sample.labels.T]):
+            shape = fields_of(pixels, (height, width), "polygons", "compressed RLE")
+            numbers = {"id": len(annotations) + 1, "image_id": len(images), "category_id": category}
+            annotations.append({**numbers, **shape, "iscrowd": 0})
+        if sample.labels.min() == IGNORE and categories[-1:] != [ignore := _category(ids[IGNORE], "ignore")]:
+            categories.append(ignore)
+    content = {"info": {}, "licenses": [], "categories": categories, "images": images, "annotations": annotations}
+    if not is_file:
+        out.mkdir(exist_ok=True)
+    write_bytes(out if is_file else out / "annotations.json", json.dumps(content).encode() + b"\n")
+
+
+def _category_ids(classes: Sequence[str]) -> list[int]:
+    """Each class's, and last that of unlabelled pixels. The background's is 0, and has no annotations."""
+    are_numbers = all(name.isdecimal() for name in classes)
+    background = "0" if are_numbers else next(filter(is_background, classes), None)
+    others = [name for name in classes if name != background]
+    return [0 if name == background else others.index(name) + 1 for name in classes] + [len(others) + 1]
+
+
+def _categories(classes: Sequence[str], ids: list[int], colours: Mapping[str, tuple[int, int, int]]) -> Iterator[Entry]:
+    for name, number in zip(classes, ids, strict=False):
+        # The reader gives these two names to the background by itself.
+        if number or name not in ("background", "0"):
+            yield _category(number, name) | ({"color": list(colours[name])} if name in colours else {})
+
+
+def _category(number: int, name: str) -> Entry:
+    return {"id": number, "name": name, "supercategory": ""}
