@@ -44,7 +44,7 @@ def score(
     found, truth = in_parts(sources, reading, images=False)
     partners = match(true_source, found_source)
     shared = _shared_samples(true_source, found_source, partners, shared_only)
-    if not (elements := truth.count_labelled(shared)):
+    if not (elements := int(truth.labelled[shared].sum())):
         raise UsageError(f"{true_source.name} has no labels in the samples that both sets have")
 
     announce(sources)

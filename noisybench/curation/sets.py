@@ -5,33 +5,47 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from noisybench.core.errors import UsageError
 from noisybench.core.samples import Samples
-from noisybench.formats.joining import together, with_classes
+from noisybench.formats.joining import joint_classes
 from noisybench.formats.matching import Partners, announce_respelt, labels_from, match
+from noisybench.formats.parts import SetInParts, in_parts
 from noisybench.formats.reading import announce, read_all, require_labels, require_trainable
 from noisybench.formats.source import ReadOptions, Source
 
 log = logging.getLogger("noisybench")
 
 
+class Further(NamedTuple):
+    """A further labelling, with its partners of NOISY's samples."""
+
+    labelling: SetInParts
+    partners: Partners
+
+    def labels_of(self, indices: np.ndarray, samples: Samples) -> np.ndarray:
+        """For NOISY's `samples` at these indices, with IGNORE in those that it lacks."""
+        partners = [self.partners[index] for index in indices.tolist()]
+        theirs = sorted(partner for partner in partners if partner is not None)
+        place_of: dict[int | None, int] = {partner: place for place, partner in enumerate(theirs)}
+        return labels_from(self.labelling.take(np.array(theirs, dtype=int)), samples, list(map(place_of.get, partners)))
+
+
 @dataclass(frozen=True, eq=False)
 class UserSets:
-    """All with the same classes. Without GOLD, `gold` is empty.
+    """All with the same classes. Without GOLD, `gold` is empty. `files` starts with NOISY's."""
 
-    With further labellings, `noisy.sources` has NOISY's own labels first, and then each of those.
-    `files` starts with NOISY's. `further` has each further labelling's file, and its partners of NOISY's samples.
-    """
-
-    noisy: Samples
+    noisy_parts: SetInParts
     gold: Samples
     test: Samples | None
     files: list[Source]
-    further: list[tuple[Source, Partners]]
+    further: dict[str, Further]
+    noisy_name: str
 
     @classmethod
     def read(
@@ -48,28 +62,35 @@ class UserSets:
         further_files = files[len(before) : len(before) + len(also)]
         main_files = [file for file in files if file not in further_files]
         require_trainable(main_files)
-        further = [(file, _partners(files[0], file)) for file in further_files]
+        partners, classes = [_partners(files[0], file) for file in further_files], joint_classes(files, options)
 
-        # A further labelling gives labels alone. It need not have the images or the POS tags, so it can't cost them.
-        sets = together(main_files, options)
-        if further:
-            classes = together(files, options)[0].classes
-            sets = [with_classes(samples, classes) for samples in sets]
-            sources = {str(noisy): sets[0].labels}
-            for name, (file, partners) in zip(also, further, strict=True):
-                sources[name] = labels_from(with_classes(file.samples, classes), sets[0], partners)
-            sets[0] = sets[0].with_sources(sources)
-        careful = sets[0].with_sources({}).take(np.arange(0)) if gold is None else sets[1]
-        return cls(sets[0], careful, None if test is None else sets[-1], files, further)
+        sets, further = in_parts(main_files, options, classes=classes), {}
+        for name, file, own_partners in zip(also, further_files, partners, strict=True):
+            # A further labelling gives labels alone. It need not have the images or POS tags, so it can't cost them.
+            (labelling,) = in_parts([file], options, images=False, classes=classes)
+            further[name] = Further(labelling, own_partners)
+        careful = sets[0].take(np.arange(0)) if gold is None else sets[1].whole()
+        return cls(sets[0], careful, None if test is None else sets[-1].whole(), files, further, str(noisy))
+
+    def take_noisy(self, indices: np.ndarray) -> Samples:
+        """With further labellings, the samples' `sources` have NOISY's own labels first, and then each of those."""
+        samples = self.noisy_parts.take(indices)
+        others = {name: further.labels_of(indices, samples) for name, further in self.further.items()}
+        return samples.with_sources({self.noisy_name: samples.labels, **others}) if others else samples
+
+    @cached_property
+    def noisy(self) -> Samples:
+        """The whole set."""
+        return self.take_noisy(np.arange(len(self.noisy_parts)))
 
     def announce(self) -> None:
-        further_files = [file for file, _ in self.further]
+        further_files = [each.labelling.source for each in self.further.values()]
         announce([file for file in self.files if file not in further_files], training=True)
-        for file, partners in self.further:
+        for file, (_, partners) in zip(further_files, self.further.values(), strict=True):
             announce([file])
             announce_respelt(self.files[0], file, partners)
             covered = len(partners) - partners.count(None)
-            spare = len(file.samples) - covered
+            spare = len(file) - covered
             unused = f"; {spare:,} of its own have no partner there, and are not used" if spare else ""
             log.info("%s labels %s of the %s noisy samples%s", file.name, f"{covered:,}", f"{len(partners):,}", unused)
 

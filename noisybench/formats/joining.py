@@ -15,10 +15,10 @@ from noisybench.tasks import SEGMENTATION, TAGGING
 from noisybench.tasks.tagging.spans import bio_classes, entity_types
 
 
-def together(sources: Sequence[Source], options: ReadOptions) -> list[Samples]:
-    """The sources' samples with the same classes, and only the features that all have."""
+def together(sources: Sequence[Source], options: ReadOptions, classes: tuple[str, ...] = ()) -> list[Samples]:
+    """The sources' samples with the same classes, by default their own, and only the features that all have."""
     sets = [source.samples for source in sources]
-    classes = joint_classes(sources, options)
+    classes = classes or joint_classes(sources, options)
     join = _one_vocabulary if sets[0].task == TAGGING else harmonised
     inputs = join([samples.inputs for samples in sets])
     return [with_classes(replace(samples, inputs=each), classes) for samples, each in zip(sets, inputs, strict=True)]

@@ -5,18 +5,21 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from noisybench.core.digest import digest
 from noisybench.core.inputs import Images
 from noisybench.core.samples import IGNORE, Samples
+from noisybench.formats.images.limits import check_fits_in_memory
 from noisybench.formats.images.masks import Masks
 from noisybench.formats.images.pixels import Style
 from noisybench.formats.joining import joint_classes, together
 from noisybench.formats.source import Part, ReadOptions, Source
 
-PART_PIXELS = 2**23
+PART_PIXELS = 2**22
 
 
 class SetInParts(ABC):
@@ -24,18 +27,24 @@ class SetInParts(ABC):
 
     source: Source
     classes: tuple[str, ...]
+    is_on_disk: ClassVar[bool] = False
 
     @property
     @abstractmethod
     def sizes(self) -> np.ndarray:
         """How many elements each sample has."""
 
+    @property
     @abstractmethod
-    def take(self, indices: np.ndarray) -> Samples: ...
+    def labelled(self) -> np.ndarray:
+        """How many elements of each sample are not IGNORE."""
 
     @abstractmethod
-    def count_labelled(self, indices: np.ndarray) -> int:
-        """How many elements of these samples are not IGNORE."""
+    def take(self, indices: np.ndarray) -> Samples:
+        """It refuses more than fits in memory."""
+
+    def whole(self) -> Samples:
+        return self.take(np.arange(len(self)))
 
     @abstractmethod
     def keys(self) -> list[str]:
@@ -68,8 +77,9 @@ class _InMemory(SetInParts):
     def take(self, indices: np.ndarray) -> Samples:
         return self.samples if np.array_equal(indices, np.arange(len(self))) else self.samples.take(indices)
 
-    def count_labelled(self, indices: np.ndarray) -> int:
-        return int(np.count_nonzero(self.take(indices).labels != IGNORE))
+    @property
+    def labelled(self) -> np.ndarray:
+        return np.array(list(map(np.count_nonzero, self.samples.per_sample(self.samples.labels != IGNORE))))
 
     def keys(self) -> list[str]:
         return [digest(self.samples.inputs[index]) for index in range(len(self))]
@@ -82,12 +92,14 @@ class _OnDisk(SetInParts):
     source: Masks
     classes: tuple[str, ...]
     style: Style | None
+    is_on_disk = True
 
-    @property
+    @cached_property
     def sizes(self) -> np.ndarray:
         return np.prod(self.source.shapes, axis=1)
 
     def take(self, indices: np.ndarray) -> Samples:
+        check_fits_in_memory(self.source.name, self.sizes[indices].tolist(), are_masks=True)
         samples = self.source.without_photos(indices.tolist(), self.classes)
         if self.style is None:
             return samples
@@ -97,8 +109,9 @@ class _OnDisk(SetInParts):
         assert self.style is not None
         return self.style.convert(self.source.photo(index))
 
-    def count_labelled(self, indices: np.ndarray) -> int:
-        return int(self.source.labelled[indices].sum())
+    @property
+    def labelled(self) -> np.ndarray:
+        return self.source.labelled
 
     def keys(self) -> list[str]:
         assert self.style is not None
@@ -114,12 +127,14 @@ class _OnDisk(SetInParts):
             yield from np.split(indices, np.flatnonzero(np.diff(part_of)) + 1)
 
 
-def in_parts(sources: Sequence[Source], options: ReadOptions, images: bool = True) -> list[SetInParts]:
+def in_parts(
+    sources: Sequence[Source], options: ReadOptions, images: bool = True, classes: tuple[str, ...] = ()
+) -> list[SetInParts]:
     """As `together`, but masks stay on disk until they are taken. Without `images`, their photos are never decoded."""
     masks = [source for source in sources if isinstance(source, Masks)]
-    if len(masks) < len(sources):
-        return [_InMemory(*each) for each in zip(sources, together(sources, options), strict=True)]
-    classes, style = joint_classes(sources, options), None
+    if len(masks) < len(sources) or not options.in_parts:
+        return [_InMemory(*each) for each in zip(sources, together(sources, options, classes), strict=True)]
+    classes, style = classes or joint_classes(sources, options), None
     if images and all(source.has_images for source in masks):
         style = Style.of([[look for look, _ in source.looks_and_keys] for source in masks])
     return [_OnDisk(source, classes, style) for source in masks]

@@ -72,9 +72,10 @@ def test_score_in_parts_is_that_of_the_whole_set(small_parts, monkeypatch):
     write_set("found", 1, values=(0, 1, 3))
     found, truth = nb.read("found", "true")
     nb.score("found", "true", per_sample="parts.csv")
-    monkeypatch.setattr(limits, "MAX_MASK_SET_PIXELS", 100)
+    monkeypatch.setattr(limits, "MAX_MASK_SET_PIXELS", len(truth.labels) - 1)
     counts = {"samples": len(SHAPES), "elements": np.count_nonzero(truth.labels != nb.IGNORE)}
     assert nb.score("found", "true") == counts | nb.SEGMENTATION.score(truth, found.labels)
+    monkeypatch.setattr(limits, "MAX_MASK_SET_PIXELS", 10**9)
     monkeypatch.setattr(parts, "PART_PIXELS", 10**9)
     nb.score("found", "true", per_sample="whole.csv")
     assert Path("parts.csv").read_text() == Path("whole.csv").read_text()
