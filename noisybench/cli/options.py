@@ -38,6 +38,7 @@ READING = {
     "pos_column": ("COLUMN", "The name or number of the POS column, or none."),
     "sentence_column": ("COLUMN", "The name or number of a column whose value changes with each sentence."),
     "tag_names": ("O,B-X,...", "The tags that the numbers 0, 1, ... stand for."),
+    "offsets": ("UNIT", "What offsets count: code-points, utf-16, graphemes or utf-8. Default: what fits the spans."),
     "images": ("PATH", "Where the images are, if not beside the labels."),
     "colour_map": ("FILE", "Lines such as 'road 128 64 128', for masks in colour."),
     "background": ("CLASS", "The mask value or class that is background. Default: one so named, or the first."),

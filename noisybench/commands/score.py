@@ -16,6 +16,7 @@ from noisybench.formats.parts import in_parts
 from noisybench.formats.reading import Data, announce, read_all, require_labels
 from noisybench.formats.source import ReadInParts, Source, count
 from noisybench.formats.spreadsheet import write_spreadsheet
+from noisybench.formats.text.offsets.agreement import cut_for_all
 from noisybench.tasks.summing import score_parts
 
 log = logging.getLogger("noisybench")
@@ -38,6 +39,7 @@ def score(
     """
     reading = ReadInParts.of(options)
     sources = found_source, true_source = read_all([predicted, true], reading, Registry(as_list(plugins)).all(Format))
+    cut_for_all(sources)
     require_labels(true_source)
     if per_sample:
         check_outputs(Path(per_sample), sources, force, is_copy=False)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from noisybench.core.errors import UsageError
-from noisybench.core.samples import Samples
+from noisybench.core.samples import IGNORE, Samples
 from noisybench.formats.joining import joint_classes
 from noisybench.formats.matching import Partners, announce_respelt, labels_from, match
 from noisybench.formats.parts import SetInParts, in_parts
@@ -69,14 +69,16 @@ class UserSets:
             # A further labelling gives labels alone. It need not have the images or POS tags, so it can't cost them.
             (labelling,) = in_parts([file], options, images=False, classes=classes)
             further[name] = Further(labelling, own_partners)
-        careful = sets[0].take(np.arange(0)) if gold is None else sets[1].whole()
-        return cls(sets[0], careful, None if test is None else sets[-1].whole(), files, further, str(noisy))
+        careful = sets[0].take(np.arange(0)) if gold is None else _labelled_part(sets[1].whole())
+        tested = None if test is None else sets[-1].whole().with_sources({})
+        return cls(sets[0], careful.with_sources({}), tested, files, further, str(noisy))
 
     def take_noisy(self, indices: np.ndarray) -> Samples:
-        """With further labellings, the samples' `sources` have NOISY's own labels first, and then each of those."""
+        """With further labellings, `sources` has NOISY's own labels or annotators first, and then each of those."""
         samples = self.noisy_parts.take(indices)
         others = {name: further.labels_of(indices, samples) for name, further in self.further.items()}
-        return samples.with_sources({self.noisy_name: samples.labels, **others}) if others else samples
+        own = samples.sources or {self.noisy_name: samples.labels}
+        return samples.with_sources({**own, **others}) if others else samples
 
     @cached_property
     def noisy(self) -> Samples:
@@ -93,6 +95,12 @@ class UserSets:
             spare = len(file) - covered
             unused = f"; {spare:,} of its own have no partner there, and are not used" if spare else ""
             log.info("%s labels %s of the %s noisy samples%s", file.name, f"{covered:,}", f"{len(partners):,}", unused)
+
+
+def _labelled_part(gold: Samples) -> Samples:
+    """A tool also exports the samples that nobody has labelled yet. As gold, they would shield their noisy copies."""
+    labelled = [index for index, labels in enumerate(gold.per_sample(gold.labels)) if (labels != IGNORE).any()]
+    return gold if len(labelled) == len(gold) else gold.take(labelled)
 
 
 def _partners(noisy: Source, further: Source) -> Partners:

@@ -5,6 +5,7 @@ from noisybench.formats.hub_format import HubFormat
 from noisybench.formats.images.coco.format import CocoFormat
 from noisybench.formats.images.formats import ClassesFormat, IdxFormat, MasksFormat
 from noisybench.formats.text.formats import ConllFormat, CsvFormat, JsonLinesFormat
+from noisybench.formats.text.offsets.formats import LabelStudioFormat, SpansFormat
 
 BUILT_IN: tuple[Format, ...] = (
     HubFormat(),
@@ -14,6 +15,8 @@ BUILT_IN: tuple[Format, ...] = (
     ClassesFormat(),
     # Files
     IdxFormat(),
+    LabelStudioFormat(),
+    SpansFormat(),
     JsonLinesFormat(),
     CsvFormat(),
     ConllFormat(),

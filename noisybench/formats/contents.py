@@ -27,6 +27,8 @@ class Details:
     """Other fields that have a value for each token, such as lemmas. POS tags are in the samples' vocabulary."""
     image: Path | bytes | None = None
     """The image's own file, which is copied rather than encoded again."""
+    continues: bool = False
+    """Whether `text` goes on from that of the sample before, as both were cut from one text."""
 
 
 @dataclass(frozen=True, eq=False)

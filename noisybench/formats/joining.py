@@ -48,7 +48,8 @@ def with_classes(samples: Samples, classes: tuple[str, ...]) -> Samples:
     key = str.casefold if samples.task == TAGGING else str
     index = {key(name): number for number, name in enumerate(classes)}
     table = np.array([*(index[key(name)] for name in samples.classes), IGNORE], dtype=label_dtype(classes))
-    return replace(samples, labels=table[samples.labels], classes=classes)
+    sources = {name: table[labels] for name, labels in samples.sources.items()}
+    return replace(samples, labels=table[samples.labels], classes=classes, sources=sources)
 
 
 def share_pos(sets: Sequence[Sentences]) -> bool:

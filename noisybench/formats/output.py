@@ -30,6 +30,7 @@ def output_format_of(out: Path | None, named: Format | None, formats: Sequence[F
         ending = f"the ending {named.suffixes[0]}" if named.suffixes else "no ending"
         raise UsageError(f"{out} promises another format than {named.name}: give it {ending}")
     fitting = [named] if named else [each for each in written if suffix in each.suffixes]
+    fitting = [each for each in fitting if f".{each.name}" == suffix] or fitting  # Several formats end in .jsonl.
     if len(fitting) != 1:
         raise UsageError(f"name the format with --output-format: {_names(fitting or written)}")
     return fitting[0]

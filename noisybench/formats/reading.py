@@ -22,6 +22,7 @@ from noisybench.formats.joining import share_pos
 from noisybench.formats.location import Location
 from noisybench.formats.memory import read_data
 from noisybench.formats.source import AUTO, NeedsOption, ReadOptions, Source, count, flag, garbles_utf8, read_bytes
+from noisybench.formats.text.offsets.agreement import cut_like_the_first
 from noisybench.formats.unread import refuse_by_look
 from noisybench.tasks import TAGGING
 
@@ -139,6 +140,8 @@ def read_all(locations: Sequence[Data], options: ReadOptions, formats: Sequence[
         if ours != theirs:
             raise UsageError(f"{first.name} is {ours.name} data, but {other.name} is {theirs.name} data")
     check_agreement([source for source in sources if isinstance(source, Masks)])
+    if first.task == TAGGING:
+        cut_like_the_first(sources)
     return sources
 
 

@@ -90,6 +90,7 @@ class ReadOptions:
     colour_map: Setting = None
     background: Setting = None
     ignore: Setting = None
+    offsets: Setting = None
     in_parts: ClassVar[bool] = False
 
     def __post_init__(self) -> None:

@@ -21,7 +21,7 @@ SIGNATURES = (
     (rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar[\x00 ]", "an archive", UNPACK),
     (rb"\x93NUMPY", "one NumPy array", "name a folder with a .npy file for each mask"),
     (rb"\x80[\x02-\x05]", "a pickle", AS_JSON_LINES),
-    (rb"\x78\x9c", "a spaCy DocBin or other zlib data", AS_CONLL),
+    (rb"\x78\x9c", "a spaCy DocBin or other zlib data", "save each document's `to_json()` as a line"),
     (rb"SQLite format 3\x00", "an SQLite database", AS_JSON_LINES),
     (rb"%PDF-\d", "a PDF", AS_CONLL),
     (rb"version https://git-lfs", "a Git LFS pointer", "fetch the file itself with `git lfs pull`"),
@@ -40,7 +40,6 @@ LOOKS = (
     (r'\A[\[{][\s\S]*"(polygon|brush|rectangle|ellipse)labels"', "Label Studio's JSON for images", "export it as COCO"),
     (r'\A\s*\[\s*\{[\s\S]*"category_id"', "a list of COCO results", AS_COCO),
     (r'\A[\[\s]*\{[\s\S]*"shape_type"', "LabelMe JSON", "save its masks as PNG files"),
-    (r'\A[\[{][\s\S]*("start\w*"\s*:|\[\s*\d+\s*,\s*\d+\s*,\s*")', "JSON with entities as offsets", AS_JSON_LINES),
 )
 """What a text that could not be read may be. Only its start is searched."""
 SEARCHED = 5_000

@@ -99,8 +99,6 @@ def test_one_encoding_for_all_sets_never_garbles_utf8(cli, workdir, ours):
         (b"Mira/B-PER ran/O to/O Quenby/B-LOC ./O\n", "attached to each word"),
         (b'<ENAMEX TYPE="PER">Mira</ENAMEX> ran\n', "inline"),
         (b'{"images": [], "annotations": [{"category_id": 1}]}', "COCO"),
-        (b'{"text": "Mira ran", "label": [[0, 4, "PER"]]}', "offsets"),
-        (b'{"text": "Mira", "spans": [{"start": 0, "end": 4, "label": "PER"}]}', "offsets"),
         (bytes(range(256)), "nor in any other format"),
     ],
 )

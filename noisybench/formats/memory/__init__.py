@@ -9,7 +9,7 @@ from noisybench.core.samples import Samples
 from noisybench.formats.hub import read_table
 from noisybench.formats.hub_table import Table
 from noisybench.formats.memory.arrays import SamplesSource, read_arrays
-from noisybench.formats.memory.rows import ReadText, Records, read_frame
+from noisybench.formats.memory.rows import Pairs, ReadText, Records, is_pair, read_frame
 from noisybench.formats.source import ReadOptions, Source
 
 KINDS = "a path, nb.Samples, a list of dicts, a DataFrame, a Hugging Face Dataset, or a dict of images and their labels"
@@ -26,6 +26,8 @@ def read_data(name: str, data: Any, options: ReadOptions, read_text: ReadText) -
         return read_arrays(name, data, options)
     if isinstance(data, Sequence) and all(isinstance(each, Mapping) for each in data):
         return Records(name, data, read_text)
+    if isinstance(data, Sequence) and all(map(is_pair, data)):
+        return Pairs(name, data, read_text)
     raise UsageError(f"{name} is not {KINDS}")
 
 

@@ -16,6 +16,7 @@ from noisybench.core.samples import Samples
 from noisybench.formats.contents import Contents
 from noisybench.formats.format import json_objects, written_text
 from noisybench.formats.source import Source
+from noisybench.formats.text.offsets.source import TextWithSpans
 from noisybench.formats.text.table import TokenTable
 
 if TYPE_CHECKING:
@@ -32,7 +33,11 @@ class _AsText(Source):
 
     def __init__(self, name: str, file: Source) -> None:
         self.name, self.file, self.paths = name, file, []
-        self.samples, self.description, self.suffixes = file.samples, file.description, file.suffixes
+        self.follow_file()
+
+    def follow_file(self) -> None:
+        """Needed again once its text is cut anew."""
+        self.samples, self.description, self.suffixes = self.file.samples, self.file.description, self.file.suffixes
 
     def place(self, sample: int, element: int = 0) -> str:
         return f"row {sample + 1}"
@@ -83,7 +88,32 @@ class Records(_AsText):
         return records
 
     def some_data(self, chosen: Sequence[int]) -> Any:
-        return [dict(self.records[index]) for index in chosen]
+        return [dict(self.records[row]) for row in self.rows_of(chosen)]
+
+    def rows_of(self, chosen: Sequence[int]) -> list[int]:
+        """A text with spans may be several samples, and several annotators' rows may be one."""
+        return self.file.records_of(chosen) if isinstance(self.file, TextWithSpans) else list(chosen)
+
+    def place(self, sample: int, element: int = 0) -> str:
+        return self.file.place(sample, element).replace("line", "row", 1)
+
+
+class Pairs(Records):
+    """A text and a dict for each record, as in spaCy's training data."""
+
+    def __init__(self, name: str, pairs: Sequence[Any], read_text: ReadText) -> None:
+        self.pairs = pairs
+        super().__init__(name, [{**fields, "text": text} for text, fields in pairs], read_text)
+
+    def data(self, relabelled: Samples) -> Any:
+        return [(record.pop("text"), record) for record in super().data(relabelled)]
+
+    def some_data(self, chosen: Sequence[int]) -> Any:
+        return [self.pairs[row] for row in self.rows_of(chosen)]
+
+
+def is_pair(record: Any) -> bool:
+    return isinstance(record, tuple | list) and len(record) == 2 and isinstance(record[1], Mapping)
 
 
 def _plain(value: Any) -> Any:
@@ -103,7 +133,7 @@ class FrameOfLists(Records):
         return _edited(self.frame, self.edits(relabelled), titles=list(map(str, self.frame.columns)))
 
     def some_data(self, chosen: Sequence[int]) -> Any:
-        return self.frame.iloc[list(chosen)]
+        return self.frame.iloc[self.rows_of(chosen)]
 
 
 class FrameOfCells(_AsText):

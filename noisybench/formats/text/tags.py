@@ -54,10 +54,7 @@ class TaggedText(Source):
         labels = np.where(types < 0, 0, 2 * types + 2 - begins)
         labels[letters == ord(UNLABELLED_TAG.letter)] = IGNORE
         self.words_as_typed = sentences.vocabulary
-        sentences = _composed(sentences)
-        # One marker at the top of a file, or one for each sentence, tells nothing.
-        if 1 < len(set(documents)) < len(sentences):
-            sentences = sentences.in_documents(documents)
+        sentences = in_their_documents(composed(sentences), documents)
         self.samples = Samples(TAGGING, sentences, labels, bio_classes(self.notation.kinds[kind] for kind in kinds))
 
     def samples_as_typed(self) -> Samples:
@@ -185,7 +182,12 @@ class TaggedText(Source):
         return grouped
 
 
-def _composed(sentences: Sentences) -> Sentences:
+def in_their_documents(sentences: Sentences, documents: Sequence[object]) -> Sentences:
+    """One marker at the top of a file, or one for each sentence, tells nothing."""
+    return sentences.in_documents(documents) if 1 < len(set(documents)) < len(sentences) else sentences
+
+
+def composed(sentences: Sentences) -> Sentences:
     """An accent is one character or two, depending on the program that saved the file."""
     words = tuple(normalize("NFC", word) for word in sentences.vocabulary.words)
     return replace(sentences, vocabulary=replace(sentences.vocabulary, words=words))

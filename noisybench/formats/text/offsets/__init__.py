@@ -1,0 +1,1 @@
+"""Text whose entities are spans of characters, as annotation tools export it."""
