@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import shlex
 import tempfile
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -12,18 +11,24 @@ from noisybench.core.errors import UsageError
 from noisybench.core.plugins import Backbone, Method
 from noisybench.curation import roles
 from noisybench.curation.backbone_choice import choose_backbone
-from noisybench.curation.compared_files import ComparedFiles
+from noisybench.curation.compared_files import ComparedFiles, ComparedSets
 from noisybench.curation.diagnosis import Diagnosis, counted, estimated
 from noisybench.curation.estimate import how_to_measure
 from noisybench.curation.held_out import paired_folds
 from noisybench.curation.label_ranking import LabelRanking
 from noisybench.curation.label_trials import run_trials
 from noisybench.curation.model_ranking import NAME, ModelRanking, ModelSuite
+from noisybench.curation.overlap import Overlap
 from noisybench.curation.progress import showing_progress
+from noisybench.curation.recommendation import Arguments, recommend
+from noisybench.curation.sets import UserSets
+from noisybench.curation.working_size import at_working_size
 from noisybench.engine.code import forget_sources
+from noisybench.engine.cores import sharing_work, using_cores
+from noisybench.engine.pool import shared_with_workers
 from noisybench.engine.registry import Registry
 from noisybench.engine.store import Record, Store
-from noisybench.formats.source import ReadOptions, flag
+from noisybench.formats.source import ReadOptions
 from noisybench.report.markdown import join, text
 from noisybench.report.site import check_folder, publish
 
@@ -62,6 +67,7 @@ def compare(
     methods: Names = (),
     backbone: str | None = None,
     folds: int = 5,
+    full_size: bool = False,
     jobs: int | None = None,
     out: str | Path | None = None,
     plugins: Names = (),
@@ -70,7 +76,8 @@ def compare(
     """Rank the labels that each method would write, on the gold samples that are also in the noisy set.
 
     Without enough of those, or with `test`, it ranks the methods' models. With `out`, the models' records, a page and
-    a figure are kept there. `options` are those of `ReadOptions`.
+    a figure are kept there. Large masks are compared at a smaller size, unless `full_size` is set. `options` are those
+    of `ReadOptions`.
     """
     check_counts(jobs=jobs)
     forget_sources()
@@ -78,32 +85,35 @@ def compare(
     registry = Registry(plugins)
     for method in named:
         registry.get(Method, method)
-    files = ComparedFiles(
-        str(noisy), str(gold), tuple(as_list(also)), str(test) if test else None, ReadOptions.of(options)
-    )
-    _check(files, registry, named, backbone, folds, out)
-    files.sets.announce()
-    overlap = files.overlap
-    overlap.announce()
-    task = overlap.gold.task.name
-    candidates = named or [method.name for method in registry.all(Method, task)]
+    given = Arguments(str(noisy), str(gold), as_list(also), backbone, plugins, ReadOptions.of(options))
+    sets, size_note = _read(given, test, registry, named, folds, out), ""
+    if not full_size:
+        sets, size_note = at_working_size(sets, _possible_backbones(registry, backbone, sets.task))
+    overlap = sets.overlap
+    candidates = named or [method.name for method in registry.all(Method, sets.task)]
 
-    with showing_progress() as progress:
-        rough, fits = overlap.rest if len(overlap.rest) else overlap.noisy, FITS_PER_METHOD * len(candidates) * folds
-        choice = choose_backbone(registry, backbone, rough, overlap.gold, 0, fits, progress)
-    labels = None if overlap.why_unmeasurable else _rank_labels(files, registry, candidates, choice.name, folds, jobs)
-    ranks_models = labels is None or test is not None
-    with nullcontext(out) if out else tempfile.TemporaryDirectory() as folder:
-        flags = {"test": test, "method": named, "backbone": backbone, "folds": folds, "plugin": plugins}
-        command = _command_line(NAME, files, **flags, **files.options.given())
-        store, notes = Store(Path(folder), NAME), labels.markdown() if labels else _no_labels(files)
-        suite = ModelSuite(files, registry, choice.name, folds, store, command, notes)
-        models = _rank_models(suite, named, candidates if ranks_models else [], labels, jobs)
-        if out:
-            publish(store.folder)
+    with using_cores(jobs), shared_with_workers(sets) as shared:
+        files = ComparedFiles(shared)
+        with showing_progress() as progress:
+            rough = overlap.rest if len(overlap.rest) else overlap.noisy
+            fits = FITS_PER_METHOD * len(candidates) * folds
+            choice = choose_backbone(registry, backbone, rough, overlap.gold, 0, fits, progress)
+        labels = None
+        if not overlap.why_unmeasurable:
+            labels = _rank_labels(files, registry, candidates, choice.name, folds, jobs)
+        ranks_models = labels is None or test is not None
+        notes = join(size_note, labels.markdown() if labels else _no_labels(overlap))
+        flags = {"test": test, "method": named, "backbone": backbone, "folds": folds, "full_size": full_size}
+        command = given.command_line(NAME, **flags, plugin=plugins, **given.options.given())
+        with nullcontext(out) if out else tempfile.TemporaryDirectory() as folder:
+            suite = ModelSuite(files, registry, choice.name, folds, Store(Path(folder), NAME), command, notes)
+            models = _rank_models(suite, named, candidates if ranks_models else [], labels, jobs)
+            if out:
+                publish(suite.store.folder)
+        diagnosis = counted(overlap) if labels else _estimated_errors(sets, registry, choice.plugin, models)
 
-    diagnosis = counted(overlap) if labels else _estimated_errors(files, registry, choice.plugin, models)
-    advice, command = _recommend(files, registry, labels, choice.name, backbone, plugins)
+    keeping_method = registry.with_role(Method, roles.AS_GIVEN, sets.task).name
+    advice, command = recommend(given, labels, choice.name, keeping_method)
     ranking = labels.frame() if labels and not ranks_models else models.frame()
     report = join(
         f"Backbone: {text(choice.name)}. {text(choice.reason)}",
@@ -128,32 +138,43 @@ def compare(
     )
 
 
-def _check(
-    files: ComparedFiles,
+def _read(
+    given: Arguments,
+    test: str | Path | None,
     registry: Registry,
     methods: list[str],
-    backbone: str | None,
     folds: int,
     out: str | Path | None,
-) -> None:
-    sets = files.sets
-    name, tested = (files.gold, sets.gold) if sets.test is None else (files.test, sets.test)
+) -> ComparedSets:
+    """All that can be refused is refused before anything is announced."""
+    sets = UserSets.read(given.noisy, given.gold, given.also, given.options, test or None)
+    name, tested = (given.gold, sets.gold) if sets.test is None else (test, sets.test)
     if not 2 <= folds <= len(tested):
         raise UsageError(f"--folds must be from 2 to the {len(tested)} samples of {name}, not {folds}")
     for method in methods:
         registry.get(Method, method, tested.task.name)
-    if backbone:
-        registry.get(Backbone, backbone, tested.task.name)
+    _possible_backbones(registry, given.backbone, tested.task.name)
     if out:
         check_folder(Path(out), NAME)
+    sets.announce()
+    overlap = Overlap.of(sets.noisy, sets.gold)
+    overlap.announce()
+    return ComparedSets(given.noisy, overlap, sets.test)
+
+
+def _possible_backbones(registry: Registry, named: str | None, task: str) -> list[Backbone]:
+    if named:
+        return [registry.get(Backbone, named, task)]
+    return list(filter(None, [roles.fast_backbone(registry, task), roles.thorough_backbone(registry, task)]))
 
 
 def _rank_labels(
     files: ComparedFiles, registry: Registry, methods: list[str], backbone: str, folds: int, jobs: int | None
 ) -> LabelRanking:
-    task, in_folds = files.sets.gold.task.name, paired_folds(files.overlap, folds, seed=0)
+    task, overlap = files.sets.task, files.sets.overlap
+    in_folds = paired_folds(overlap, folds, seed=0)
     changing = [name for name in methods if roles.AS_GIVEN not in registry.get(Method, name, task).roles]
-    ranking = LabelRanking.of(files.overlap, in_folds, run_trials(files, registry, changing, backbone, in_folds, jobs))
+    ranking = LabelRanking.of(overlap, in_folds, run_trials(files, registry, changing, backbone, in_folds, jobs))
     if changing:
         _require_a_method(ranking)
     return ranking
@@ -163,7 +184,7 @@ def _rank_models(
     suite: ModelSuite, named: list[str], ranked: list[str], labels: LabelRanking | None, jobs: int | None
 ) -> ModelRanking:
     """The budget's curves are the gold baseline's, and those of the named methods or else of the best one."""
-    task = suite.files.sets.gold.task.name
+    task = suite.files.sets.task
     baseline = suite.registry.with_role(Method, roles.GOLD_BASELINE, task).name
     curves = [baseline, *named[:MOST_CURVES]]
     if not named:
@@ -183,48 +204,14 @@ def _require_a_method(ranking: LabelRanking | ModelRanking) -> None:
         raise UsageError(f"no method ran on every fold: {reasons}")
 
 
-def _no_labels(files: ComparedFiles) -> str:
-    cause, remedy = files.overlap.why_unmeasurable, how_to_measure(files.overlap)
+def _no_labels(overlap: Overlap) -> str:
+    cause, remedy = overlap.why_unmeasurable, how_to_measure(overlap)
     return f"The labels that the methods would write cannot be ranked, since {cause}. {remedy}"
 
 
-def _estimated_errors(files: ComparedFiles, registry: Registry, backbone: Backbone, models: ModelRanking) -> Diagnosis:
-    task = files.sets.gold.task.name
-    default = roles.default_method(registry, task).name
+def _estimated_errors(sets: ComparedSets, registry: Registry, backbone: Backbone, models: ModelRanking) -> Diagnosis:
+    default = roles.default_method(registry, sets.task).name
     judge = default if default in models.methods else models.methods[0]
-    with showing_progress() as progress:
+    with showing_progress() as progress, sharing_work([backbone], registry.files):
         progress.stage = "estimating the kinds of error"
-        return estimated(files.overlap, registry.get(Method, judge, task), judge, progress.trainer(backbone, 0))
-
-
-def _recommend(
-    files: ComparedFiles,
-    registry: Registry,
-    labels: LabelRanking | None,
-    backbone: str,
-    named_backbone: str | None,
-    plugins: list[str],
-) -> tuple[str, str]:
-    """A `correct` command, and the words before it. It names only a method that gold shows to be a gain."""
-    chosen = {"backbone": named_backbone}
-    if labels is None:
-        advice = "This gold cannot show that a method would improve your labels, so let `correct` decide what is safe:"
-    elif labels.best_shown_gain:
-        advice = "To correct your labels with the best method that gold shows to be a gain:"
-        chosen = {"backbone": backbone, "method": labels.best_shown_gain}
-    else:
-        advice = "Gold shows no method to be a gain. To keep your labels, except where gold has its own:"
-        chosen["method"] = registry.with_role(Method, roles.AS_GIVEN, files.sets.gold.task.name).name
-    options = files.options.for_first(2 + len(files.also)).given()  # The last value is the test set's.
-    out = f"corrected-{Path(files.noisy).resolve().name}"
-    return advice, _command_line("correct", files, out=out, **chosen, **options, plugin=plugins)
-
-
-def _command_line(name: str, files: ComparedFiles, **flags: object) -> str:
-    """A flag with several values is repeated, and one with none is left out."""
-    words = ["noisybench", name, files.noisy, files.gold]
-    for option, value in {"also": files.also, **flags}.items():
-        for each in value if isinstance(value, list | tuple) else [value]:
-            if each:
-                words += [flag(option), str(each)]
-    return shlex.join(words)
+        return estimated(sets.overlap, registry.get(Method, judge, sets.task), judge, progress.trainer(backbone, 0))

@@ -1,9 +1,8 @@
-"""The files of a comparison. Each worker reads them itself, so the data is not sent along with every job."""
+"""The sets of a comparison. They are read once, and each worker gets one copy, however many jobs it runs."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,8 +10,18 @@ from noisybench.core.corpus import Corpus
 from noisybench.core.plugins import Dataset
 from noisybench.core.samples import Samples
 from noisybench.curation.overlap import Overlap
-from noisybench.curation.sets import UserSets
-from noisybench.formats.source import ReadOptions
+from noisybench.engine.pool import Shared
+
+
+@dataclass(frozen=True, eq=False)
+class ComparedSets:
+    noisy_name: str
+    overlap: Overlap
+    test: Samples | None
+
+    @property
+    def task(self) -> str:
+        return self.overlap.gold.task.name
 
 
 @dataclass(frozen=True)
@@ -20,25 +29,14 @@ class ComparedFiles(Dataset):
     """As a dataset, it gives methods the same problem as `correct` does. Each layer has its file's name."""
 
     name = "your-files"
-    noisy: str
-    gold: str
-    also: tuple[str, ...]
-    test: str | None
-    options: ReadOptions
+    shared: Shared[ComparedSets]
 
-    @cached_property
-    def sets(self) -> UserSets:
-        return UserSets.read(self.noisy, self.gold, self.also, self.options, self.test)
-
-    @cached_property
-    def overlap(self) -> Overlap:
-        return Overlap.of(self.sets.noisy, self.sets.gold)
-
-    def __getstate__(self) -> dict[str, object]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+    @property
+    def sets(self) -> ComparedSets:
+        return self.shared.value
 
     def load(self) -> Corpus:
-        overlap = self.overlap
+        overlap = self.sets.overlap
         train, gold = overlap.rest, overlap.gold
         if not len(train):
             train = overlap.noisy
@@ -50,4 +48,4 @@ class ComparedFiles(Dataset):
         return Corpus(partitions, verified=False)
 
     def _layers(self, rough: Samples) -> dict[str, np.ndarray]:
-        return {self.noisy: rough.labels, **rough.sources}
+        return {self.sets.noisy_name: rough.labels, **rough.sources}

@@ -17,7 +17,6 @@ from noisybench.core.errors import Unsupported, UsageError
 from noisybench.core.plugins import Backbone, Method
 from noisybench.curation.compared_files import ComparedFiles
 from noisybench.curation.held_out import labels_for_fold
-from noisybench.curation.overlap import Overlap
 from noisybench.curation.rules import Rules
 from noisybench.engine.cached_trainer import CachedTrainer
 from noisybench.engine.capacity import default_jobs
@@ -59,7 +58,7 @@ class _Job:
         return FoldLabels(replace(self.blank, note=note))
 
     def _labels(self) -> FoldLabels:
-        overlap, registry = _opened(self.files, self.plugin_files)
+        overlap, registry = self.files.sets.overlap, _registry(self.plugin_files)
         task = overlap.gold.task.name
         method = registry.get(Method, self.blank.method, task)
         trainer = CachedTrainer(registry.get(Backbone, self.blank.backbone, task))
@@ -70,8 +69,8 @@ class _Job:
 
 
 @lru_cache(maxsize=1)
-def _opened(files: ComparedFiles, plugin_files: tuple[Path, ...]) -> tuple[Overlap, Registry]:
-    return files.overlap, Registry(plugin_files)
+def _registry(plugin_files: tuple[Path, ...]) -> Registry:
+    return Registry(plugin_files)
 
 
 def run_trials(
@@ -89,7 +88,7 @@ def run_trials(
         for method in methods
         for number, fold in enumerate(folds)
     ]
-    needs = registry.get(Backbone, backbone, files.sets.gold.task.name).needs()
+    needs = registry.get(Backbone, backbone, files.sets.task).needs()
     finished, done = run_locally(jobs, workers or default_jobs([needs])), {}
     with closing(finished), progress([job.blank.method for job in jobs]) as advance:
         for index, outcome in finished:

@@ -58,7 +58,8 @@ class ModelSuite:
 
     def _table(self, methods: Sequence[str], curves: Sequence[str]) -> dict[str, Any]:
         """As a suite file would give it."""
-        gold, test, folds = self.files.overlap.gold, self.files.sets.test, self.folds
+        sets = self.files.sets
+        gold, test, folds = sets.overlap.gold, sets.test, self.folds
         # Without a test set, one fold of gold is held out, and the largest fold decides what is left.
         available = len(gold) - math.ceil(len(gold) / folds) if test is None else len(gold)
         tested_on, tested = ("gold", gold) if test is None else ("test", test)
@@ -80,7 +81,7 @@ class ModelSuite:
                 "distinct": True,
                 "grouped": grouped,
             },
-            "rows": {ROW: {"layer": self.files.noisy, "sources": list(self.files.sets.noisy.sources)}},
+            "rows": {ROW: {"layer": sets.noisy_name, "sources": list(sets.overlap.noisy.sources)}},
             "sweeps": {
                 "gold": {
                     "title": "Gold budget",

@@ -4,15 +4,19 @@ import os
 import signal
 import threading
 import time
+import uuid
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from typing import Protocol, TypeVar
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
 
 import loky
 import psutil
 
 Result = TypeVar("Result", covariant=True)
+Value = TypeVar("Value")
 WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     # glibc otherwise hands each training step's large tensors back to the system, and faults them in again.
@@ -29,6 +33,34 @@ class Work(Protocol[Result]):
     def run(self) -> Result: ...
 
     def failed(self, note: str) -> Result: ...
+
+
+_shared_values: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Shared(Generic[Value]):
+    """A job holds this in place of a large value, which each worker is sent only once."""
+
+    key: str
+
+    @property
+    def value(self) -> Value:
+        return _shared_values[self.key]
+
+
+@contextmanager
+def shared_with_workers(value: Value) -> Iterator[Shared[Value]]:
+    key = uuid.uuid4().hex
+    _shared_values[key] = value
+    try:
+        yield Shared(key)
+    finally:
+        del _shared_values[key]
+
+
+def _receive(values: dict[str, Any]) -> None:
+    _shared_values.update(values)
 
 
 def _follow(parent: int) -> None:
@@ -48,6 +80,14 @@ def new_worker() -> loky.ProcessPoolExecutor:
     return loky.ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),), env=WORKER_ENVIRONMENT)
 
 
+def _worker_for_jobs() -> loky.ProcessPoolExecutor:
+    worker = new_worker()
+    if _shared_values:
+        # Not through the initializer, which would make the workers start one after the other.
+        worker.submit(_receive, dict(_shared_values))
+    return worker
+
+
 def run_locally(jobs: Sequence[Work[Result]], workers: int) -> Generator[tuple[int, Result]]:
     """Yield (the job's index, its record) as they finish.
 
@@ -55,7 +95,7 @@ def run_locally(jobs: Sequence[Work[Result]], workers: int) -> Generator[tuple[i
     second try.
     """
     waiting, retried = deque(range(len(jobs))), set()
-    idle = [new_worker() for _ in range(min(workers, len(jobs)))]
+    idle = [_worker_for_jobs() for _ in range(min(workers, len(jobs)))]
     running: dict[Future, tuple[int, loky.ProcessPoolExecutor]] = {}
     try:
         while waiting or running:
@@ -67,7 +107,7 @@ def run_locally(jobs: Sequence[Work[Result]], workers: int) -> Generator[tuple[i
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 index, worker = running.pop(future)
                 died = isinstance(future.exception(), BrokenExecutor)
-                idle.append(new_worker() if died else worker)
+                idle.append(_worker_for_jobs() if died else worker)
                 if not died:
                     yield index, future.result()
                 elif index in retried:

@@ -101,6 +101,10 @@ class Review(ABC):
         """
         return 5.0 if on_encoded else 30.0
 
+    def shrunk(self, sets: Sequence[Samples], side: int) -> list[Samples] | None:
+        """Where elements are pixels, the sets with images of about `side` pixels a side. None if that saves nothing."""
+        return None
+
     def category_of(self, classes: tuple[str, ...]) -> list[str | None]:
         """For each class, what a user would call it. None is for a class that only means "nothing here"."""
         return list(classes)

@@ -21,6 +21,7 @@ from noisybench.tasks.review import (
     labels_of,
 )
 from noisybench.tasks.segmentation.changes import changes_of_mask, in_parts, unpacked_pixels
+from noisybench.tasks.segmentation.shrinking import shrunk
 from noisybench.tasks.segmentation.task import masks_of
 
 if TYPE_CHECKING:
@@ -92,6 +93,9 @@ class SegmentationReview(Review):
                 by_class = _suspicion_by_class(labels, own_suspicion, own_among, len(samples.classes))
                 found.append(Suspect(float(by_class.sum() / pixels), sample, samples.classes[by_class.argmax()]))
         return sorted(found, key=lambda suspect: -suspect.suspicion)[:count]
+
+    def shrunk(self, sets: Sequence[Samples], side: int) -> list[Samples] | None:
+        return shrunk(sets, side)
 
     def error_counts(self, given: Samples, truth: Samples) -> ErrorCounts:
         by_mask = map(_errors_of_mask, masks_of(given), masks_of(truth))
