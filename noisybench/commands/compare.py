@@ -1,12 +1,13 @@
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from noisybench.commands.arguments import Names, as_list, check_counts
+from noisybench.commands.arguments import Names, as_list, as_sets, check_counts
 from noisybench.core.errors import UsageError
 from noisybench.core.plugins import Backbone, Method
 from noisybench.curation import roles
@@ -20,7 +21,7 @@ from noisybench.curation.label_trials import run_trials
 from noisybench.curation.model_ranking import NAME, ModelRanking, ModelSuite
 from noisybench.curation.overlap import Overlap
 from noisybench.curation.progress import showing_progress
-from noisybench.curation.recommendation import Arguments, recommend
+from noisybench.curation.recommendation import Arguments, as_word, recommend
 from noisybench.curation.sets import UserSets
 from noisybench.curation.working_size import at_working_size
 from noisybench.engine.code import forget_sources
@@ -28,6 +29,7 @@ from noisybench.engine.cores import sharing_work, using_cores
 from noisybench.engine.pool import shared_with_workers
 from noisybench.engine.registry import Registry
 from noisybench.engine.store import Record, Store
+from noisybench.formats.reading import Data
 from noisybench.formats.source import ReadOptions
 from noisybench.report.markdown import join, text
 from noisybench.report.site import check_folder, publish
@@ -59,11 +61,11 @@ class Comparison:
 
 
 def compare(
-    noisy: str | Path,
-    gold: str | Path,
-    test: str | Path | None = None,
+    noisy: Data,
+    gold: Data,
+    test: Data | None = None,
     *,
-    also: Names = (),
+    also: Data | Iterable[Data] = (),
     methods: Names = (),
     backbone: str | None = None,
     folds: int = 5,
@@ -85,7 +87,7 @@ def compare(
     registry = Registry(plugins)
     for method in named:
         registry.get(Method, method)
-    given = Arguments(str(noisy), str(gold), as_list(also), backbone, plugins, ReadOptions.of(options))
+    given = Arguments(noisy, gold, as_sets(also), backbone, plugins, ReadOptions.of(options))
     sets, size_note = _read(given, test, registry, named, folds, out), ""
     if not full_size:
         sets, size_note = at_working_size(sets, _possible_backbones(registry, backbone, sets.task))
@@ -103,8 +105,9 @@ def compare(
             labels = _rank_labels(files, registry, candidates, choice.name, folds, jobs)
         ranks_models = labels is None or test is not None
         notes = join(size_note, labels.markdown() if labels else _no_labels(overlap))
-        flags = {"test": test, "method": named, "backbone": backbone, "folds": folds, "full_size": full_size}
-        command = given.command_line(NAME, **flags, plugin=plugins, **given.options.given())
+        flags = {"method": named, "backbone": backbone, "folds": folds, "full_size": full_size}
+        tested_on = None if test is None else as_word(test)
+        command = given.command_line(NAME, test=tested_on, **flags, plugin=plugins, **given.options.given())
         with nullcontext(out) if out else tempfile.TemporaryDirectory() as folder:
             suite = ModelSuite(files, registry, choice.name, folds, Store(Path(folder), NAME), command, notes)
             models = _rank_models(suite, named, candidates if ranks_models else [], labels, jobs)
@@ -139,18 +142,13 @@ def compare(
 
 
 def _read(
-    given: Arguments,
-    test: str | Path | None,
-    registry: Registry,
-    methods: list[str],
-    folds: int,
-    out: str | Path | None,
+    given: Arguments, test: Data | None, registry: Registry, methods: list[str], folds: int, out: str | Path | None
 ) -> ComparedSets:
     """All that can be refused is refused before anything is announced."""
-    sets = UserSets.read(given.noisy, given.gold, given.also, given.options, test or None)
-    name, tested = (given.gold, sets.gold) if sets.test is None else (test, sets.test)
+    sets = UserSets.read(given.noisy, given.gold, given.also, given.options, test)
+    file, tested = (sets.files[1], sets.gold) if sets.test is None else (sets.files[-1], sets.test)
     if not 2 <= folds <= len(tested):
-        raise UsageError(f"--folds must be from 2 to the {len(tested)} samples of {name}, not {folds}")
+        raise UsageError(f"--folds must be from 2 to the {len(tested)} samples of {file.name}, not {folds}")
     for method in methods:
         registry.get(Method, method, tested.task.name)
     _possible_backbones(registry, given.backbone, tested.task.name)
@@ -159,7 +157,7 @@ def _read(
     sets.announce()
     overlap = Overlap.of(sets.noisy, sets.gold)
     overlap.announce()
-    return ComparedSets(given.noisy, overlap, sets.test)
+    return ComparedSets(sets.noisy_name, overlap, sets.test)
 
 
 def _possible_backbones(registry: Registry, named: str | None, task: str) -> list[Backbone]:

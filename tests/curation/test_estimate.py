@@ -5,9 +5,11 @@ import pytest
 
 import noisybench as nb
 from noisybench.curation import intervals
+from noisybench.curation import overlap as overlap_module
 from noisybench.curation.estimate import estimate_from
 from noisybench.curation.intervals import gain_interval, score_interval
 from noisybench.curation.overlap import Overlap
+from noisybench_plugins.methods.auto import method as auto
 
 DOCUMENTS, SENTENCES, TRIALS = 80, 8, 150
 
@@ -74,3 +76,8 @@ def test_the_interval_of_a_gain_is_the_paired_t_tests(monkeypatch):
     tallies = (np.stack([right, np.full(12, 10)], axis=1) for right in (before, after))
     reference = ttest_rel(after / 10, before / 10).confidence_interval()
     assert gain_interval(nb.CLASSIFICATION, *tallies)[1:] == pytest.approx(reference, abs=0.006)
+
+
+def test_the_command_and_auto_ask_for_as_much_paired_gold():
+    """The plugins' constants must be in their own files, where a change makes their records stale."""
+    assert (overlap_module.FEWEST_PAIRS, overlap_module.LEAST_PAIRED_SHARE) == (auto.FEWEST_SAMPLES, auto.LEAST_PAIRED)
