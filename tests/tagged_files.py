@@ -82,6 +82,7 @@ SAVED = {
     "tsv": sheet(delimiter="\t"),
     "tsv by number": "id\tWort\tKlasse\n"
     + "".join(f"{n}\t{t[0]}\t{t[1]}\n" for n, s in enumerate(SENTENCES) for t in s),
+    "tsv with an empty last column": "word\ttag\tnote\n" + columns("{0}\t{1}\t\n"),
     "documents": "doc_id;word;tag\n" + columns("1;{0};{1}\n").replace('"', '""""'),
     "joined files": "word\ttag\n" + columns(gap="\nword\ttag\n"),
     "multiword tokens": "1-2\tx\t_\n" + columns("1\t{0}\t{1}\n"),

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from noisybench.commands.arguments import Names, as_list, check_counts
+from noisybench.commands.arguments import Names, as_list, as_sets, check_counts
 from noisybench.core.errors import UsageError
 from noisybench.core.plugins import Backbone, Method
 from noisybench.curation.changes import changes_table, list_changes, write_changes
@@ -20,7 +21,9 @@ from noisybench.curation.sets import UserSets
 from noisybench.curation.tables import suspects_table, write_table
 from noisybench.engine.cores import using_cores
 from noisybench.engine.registry import Registry
+from noisybench.formats.format import Format
 from noisybench.formats.output import check_outputs, named_after, replacing
+from noisybench.formats.reading import Data
 from noisybench.formats.source import ReadOptions
 
 if TYPE_CHECKING:
@@ -35,30 +38,32 @@ class Correction:
 
     `overlap` counts the noisy samples that took their gold copy's labels. `reason` says why this `method` and
     `backbone` were used. `estimate` is None without enough paired gold. `report` says it all in words.
+    Without an `out` there are no files, and `data` is the corrected set.
     """
 
-    out: Path
-    table: Path
-    page: Path
+    out: Path | None
+    table: Path | None
+    page: Path | None
     changes: pd.DataFrame
     elements: int
     changed: int
     overlap: int
-    suspects_table: Path
+    suspects_table: Path | None
     suspects: pd.DataFrame
     method: str
     backbone: str
     reason: str
     estimate: Estimate | None
     report: str
+    data: Any = None
 
 
 def correct(
-    noisy: str | Path,
-    gold: str | Path | None = None,
+    noisy: Data,
+    gold: Data | None = None,
     out: str | Path | None = None,
     *,
-    also: Names = (),
+    also: Data | Sequence[Data] = (),
     fill: bool = False,
     method: str | None = None,
     backbone: str | None = None,
@@ -73,17 +78,16 @@ def correct(
     `also` names other labellings of its samples. With `fill`, the unlabelled elements get labels, and the others keep
     theirs. `options` are those of `ReadOptions`.
     """
-    if out is None:
-        raise UsageError("name the output, as in correct(noisy, gold, out) or correct(noisy, out=out)")
     if seed < 0:
         raise UsageError(f"--seed cannot be negative, as {seed} is")
     check_counts(jobs=jobs)
-    registry, out = Registry(as_list(plugins)), Path(out)
+    registry, out = Registry(as_list(plugins)), None if out is None else Path(out)
     _check_names(registry, method, backbone, task=None)
-    sets = UserSets.read(noisy, gold, as_list(also), ReadOptions.of(options))
+    sets = UserSets.read(noisy, gold, as_sets(also), ReadOptions.of(options), formats=registry.all(Format))
     source, before = sets.files[0], sets.noisy
-    table, suspects_file, page = (named_after(out, ending) for ending in ENDINGS)
-    check_outputs(out, sets.files, force, beside=(table, suspects_file, page))
+    table, suspects_file, page = beside = [out and named_after(out, ending) for ending in ENDINGS]
+    if out:
+        check_outputs(out, sets.files, force, beside=list(filter(None, beside)))
     source.check_can_hold(before.classes)
     _check_names(registry, method, backbone, before.task.name)
     sets.announce()
@@ -95,22 +99,23 @@ def correct(
         progress.stage = "writing"
         after, from_gold = source.as_written(outcome.new.samples), set(overlap.shared.tolist())
         listed = list_changes(source, range(len(before)), before, after, outcome.new.confidence, from_gold)
-        scenes = scenes_of(listed, range(len(before)), before, after, total=len(before))
         changes = changes_table(listed, before.task)
         suspects = suspects_table(source, overlap, outcome.new.result)
-        # No output takes its place before all of them are whole.
-        with ExitStack() as outputs:
-            source.write(after, outputs.enter_context(replacing(out)))
-            write_changes(changes, outputs.enter_context(replacing(table)))
-            write_table(suspects, outputs.enter_context(replacing(suspects_file)))
-            write_page(
-                source, before.classes, listed, scenes, out, outcome.method, outputs.enter_context(replacing(page))
-            )
+        if out and table and suspects_file and page:
+            scenes = scenes_of(listed, range(len(before)), before, after, total=len(before))
+            # No output takes its place before all of them are whole.
+            with ExitStack() as outputs:
+                source.write(after, outputs.enter_context(replacing(out)))
+                write_changes(changes, outputs.enter_context(replacing(table)))
+                write_table(suspects, outputs.enter_context(replacing(suspects_file)))
+                write_page(
+                    source, before.classes, listed, scenes, out, outcome.method, outputs.enter_context(replacing(page))
+                )
 
     elements, changed = len(before.labels), int(np.count_nonzero(before.labels != after.labels))
+    files = f"Corrected set: {out}\nTable of changes: {table}\nSuspects: {suspects_file}\nReview page: {page}\n"
     report = (
-        f"Corrected set: {out}\nTable of changes: {table}\nSuspects: {suspects_file}\nReview page: {page}\n"
-        f"Changed {changed:,} of {elements:,} labels ({changed / elements:.1%}).\n"
+        f"{files if out else ''}Changed {changed:,} of {elements:,} labels ({changed / elements:.1%}).\n"
         f"{outcome.reason}\n{outcome.measurement}"
     )
     return Correction(
@@ -128,6 +133,7 @@ def correct(
         reason=outcome.reason,
         estimate=outcome.estimate,
         report=report,
+        data=None if out else source.data(after),
     )
 
 

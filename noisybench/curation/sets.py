@@ -6,17 +6,18 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from noisybench.core.errors import UsageError
 from noisybench.core.samples import IGNORE, Samples
+from noisybench.formats.built_in import BUILT_IN
+from noisybench.formats.format import Format
 from noisybench.formats.joining import joint_classes
 from noisybench.formats.matching import Partners, announce_respelt, labels_from, match
 from noisybench.formats.parts import SetInParts, in_parts
-from noisybench.formats.reading import announce, read_all, require_labels, require_trainable
+from noisybench.formats.reading import Data, announce, read_all, require_labels, require_trainable
 from noisybench.formats.source import ReadOptions, Source
 
 log = logging.getLogger("noisybench")
@@ -50,28 +51,29 @@ class UserSets:
     @classmethod
     def read(
         cls,
-        noisy: str | Path,
-        gold: str | Path | None,
-        also: Sequence[str],
+        noisy: Data,
+        gold: Data | None,
+        also: Sequence[Data],
         options: ReadOptions,
-        test: str | Path | None = None,
+        test: Data | None = None,
+        formats: Sequence[Format] = BUILT_IN,
     ) -> UserSets:
         """An option with a value for each set has them in the order of these arguments."""
         before, after = [noisy] if gold is None else [noisy, gold], [] if test is None else [test]
-        files = read_all([*before, *also, *after], options)
+        files = read_all([*before, *also, *after], options, formats)
         further_files = files[len(before) : len(before) + len(also)]
         main_files = [file for file in files if file not in further_files]
         require_trainable(main_files)
         partners, classes = [_partners(files[0], file) for file in further_files], joint_classes(files, options)
 
         sets, further = in_parts(main_files, options, classes=classes), {}
-        for name, file, own_partners in zip(also, further_files, partners, strict=True):
+        for file, own_partners in zip(further_files, partners, strict=True):
             # A further labelling gives labels alone. It need not have the images or POS tags, so it can't cost them.
             (labelling,) = in_parts([file], options, images=False, classes=classes)
-            further[name] = Further(labelling, own_partners)
+            further[file.name] = Further(labelling, own_partners)
         careful = sets[0].take(np.arange(0)) if gold is None else _labelled_part(sets[1].whole())
         tested = None if test is None else sets[-1].whole().with_sources({})
-        return cls(sets[0], careful.with_sources({}), tested, files, further, str(noisy))
+        return cls(sets[0], careful.with_sources({}), tested, files, further, files[0].name)
 
     def take_noisy(self, indices: np.ndarray) -> Samples:
         """With further labellings, `sources` has NOISY's own labels or annotators first, and then each of those."""

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from noisybench.core.digest import digest
-from noisybench.core.errors import Unsupported
+from noisybench.core.errors import Unsupported, UsageError
 from noisybench.core.samples import Samples
 from noisybench.formats.contents import Contents
 from noisybench.formats.format import Format
@@ -19,7 +19,10 @@ def round_trip(format: Format, samples: Samples, stem: Path) -> None:
     if not format.is_written:
         raise Unsupported("it is only read")
     out = stem.with_suffix("".join(format.suffixes[:1]))
-    format.write(Contents(samples), out)
+    try:
+        format.write(Contents(samples), out)
+    except UsageError:  # A format may need a folder for the images.
+        format.write(Contents(samples), out := stem)
     if not format.recognises(Location(str(out))):
         raise AssertionError("it does not recognise what it writes")
     if _digests(read_one(out, ReadOptions(input_format=format.name), [format]).samples) != _digests(samples):

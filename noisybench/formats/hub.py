@@ -13,7 +13,9 @@ from noisybench.core.errors import UsageError
 from noisybench.core.samples import IGNORE, Samples
 from noisybench.formats.contents import Contents, Details
 from noisybench.formats.hub_table import Table
+from noisybench.formats.images import labelmap
 from noisybench.formats.images.classes import classified
+from noisybench.formats.images.colour_map import ColourMap, from_labelmap
 from noisybench.formats.images.files import File, pixel_count, read_picture
 from noisybench.formats.images.limits import check_total_pixels
 from noisybench.formats.images.masks import Masks
@@ -26,6 +28,7 @@ from noisybench.formats.text.notation import parse_names
 from noisybench.formats.text.records import SentenceRecords
 
 KIND = "Hugging Face dataset"
+SIGNATURES = {b"\x89PNG": ".png", b"\xff\xd8": ".jpg", b"II*": ".tif", b"MM\0": ".tif"}
 FILE_NAME = "file_name"
 MASK_NAMES = ("mask", "annotation", "label", "labels", "segmentation", "segmentationmap", "semanticsegmentation")
 LABEL_NAMES = (*MASK_NAMES, "class", "finelabel")
@@ -53,14 +56,17 @@ class _InTable(Source):
         images = next((name for name in self.table.pictures if name != self.key), None)
         records, left_out = self.table.records(without=[self.key, images or ""])
         files = [file for file, _ in self.table.image_files(images)] if images else [None] * len(records)
-        details = [_image_details(record, file) for record, file in zip(records, files, strict=True)]
+        details = [_image_details(records[index], file, index + 1) for index, file in enumerate(files)]
         return Contents(self.samples, details, has_images=self.has_images, left_out=left_out)
 
 
-def _image_details(record: dict[str, Any], image: File | None) -> Details:
-    name = record.pop(FILE_NAME) if isinstance(record.get(FILE_NAME), str) else None
-    # A file is copied under its name's ending, which only a PNG file is sure to get right without a name.
-    return Details(name=name, fields=record, image=image if name else None)
+def _image_details(record: dict[str, Any], image: File | None, number: int) -> Details:
+    if isinstance(record.get(FILE_NAME), str):
+        return Details(name=record.pop(FILE_NAME), fields=record, image=image)
+    # A file is copied under its name, so it needs one with the right ending.
+    start = (image.read_bytes() if isinstance(image, Path) else image or b"")[:4]
+    suffix = next((suffix for signature, suffix in SIGNATURES.items() if start.startswith(signature)), None)
+    return Details(name=f"{number:06}{suffix}", fields=record, image=image) if suffix else Details(fields=record)
 
 
 class HubText(_InTable, SentenceRecords):
@@ -114,6 +120,14 @@ class HubMasks(_InTable, Masks):
 
     def mask(self, index: int) -> Picture:
         return read_picture(*self.files[index])
+
+    def own_colour_map(self, options: ReadOptions) -> ColourMap | None:
+        """`convert` puts a label map in the dataset's description."""
+        lines = self.table.rows.info.description.splitlines()
+        return from_labelmap(Path(self.name), lines) if lines[:1] == [labelmap.HEADER] else None
+
+    def contents(self) -> Contents:
+        return replace(super().contents(), colours=Masks.contents(self).colours)
 
     def pixel_counts(self) -> Iterable[int]:
         return (pixel_count(*file) for file in self.files)

@@ -1,4 +1,5 @@
 import json
+import re
 from itertools import permutations
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from tagged_files import EXPECTED, SAVED, content, lines, saved
 
 import noisybench as nb
+from helpers import ROOT
 from noisybench.engine.registry import Registry
 from noisybench.formats.reading import read_one
 from noisybench.testing import assert_plugin_works
@@ -165,3 +167,83 @@ def test_a_doubtful_output_is_refused(cli, arguments, message):
 @pytest.mark.parametrize("format", WRITTEN, ids=lambda each: each.name)
 def test_the_built_in_formats_pass_the_checks(format):
     assert_plugin_works(format)
+
+
+def random_images(task, seed):
+    """Masks have numbered or named classes by turns, and some unlabelled pixels."""
+    rng = np.random.default_rng(seed)
+    images = [rng.integers(256, size=(*rng.integers(8, 14, 2), 3), dtype=np.uint8) for _ in range(4)]
+    if task == nb.CLASSIFICATION:
+        return nb.Samples(task, nb.Images(images), np.array([0, 1, *rng.integers(2, size=2)]), ("cat", "big dog"))
+    blocks = [np.kron(rng.integers(-1, 3, (4, 4)), np.ones((4, 4), int)) for _ in images]
+    labels = [block[: image.shape[0], : image.shape[1]].ravel() for block, image in zip(blocks, images, strict=True)]
+    classes = ("background", "road", "car") if seed % 2 else ("0", "1", "7")
+    return nb.Samples(task, nb.Images(images), np.concatenate(labels), classes)
+
+
+def labelled_images(samples):
+    names = samples.per_sample(np.array([*samples.classes, None])[samples.labels])
+    return {samples.inputs[index].tobytes(): each.tolist() for index, each in enumerate(names)}
+
+
+@pytest.mark.parametrize(
+    ("task", "first", "second"),
+    [
+        (task, *pair)
+        for task in (nb.SEGMENTATION, nb.CLASSIFICATION)
+        for pair in permutations([each for each in WRITTEN if each.works_on(task.name)], 2)
+    ],
+    ids=lambda each: each.name,
+)
+def test_images_keep_their_labels_there_and_back(task, first, second):
+    for seed in range(4):
+        last = samples = random_images(task, seed)
+        for step, format in enumerate([first, second, first]):
+            last = nb.convert(last, f"{seed}-{step}", output_format=format.name).out
+            assert labelled_images(nb.read(last)[0]) == labelled_images(samples), last
+
+
+def test_image_files_are_copied_with_their_names():
+    from PIL import Image
+
+    for name in ("cat/a.jpg", "dog/a.jpg", "dog/old/b.png"):
+        Path("set", name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(np.random.default_rng(len(name)).integers(256, size=(9, 9, 3), dtype=np.uint8)).save(
+            f"set/{name}"
+        )
+    nb.convert(nb.convert("set", output_format="hf").data, "back", output_format="classes")
+    before, after = (
+        {file.relative_to(root): file.read_bytes() for file in Path(root).rglob("*.*")} for root in ("set", "back")
+    )
+    assert before == after
+    read_one("set", nb.ReadOptions()).write_some([0, 2], Path("part"))
+    assert sorted(file.as_posix() for file in Path("part").rglob("*.*")) == ["part/cat/a.jpg", "part/dog/old/b.png"]
+
+
+def test_a_dataset_keeps_its_fields_and_names_its_other_splits():
+    import datasets
+
+    dataset = nb.convert(RICH, output_format="hf").data
+    assert dataset.features["ner_tags"].feature.int2str(dataset[0]["ner_tags"]) == RICH[0]["ner_tags"]
+    pos = datasets.List(datasets.ClassLabel(names=sorted({tag for each in RICH for tag in each["pos_tags"]})))
+    datasets.DatasetDict(train=dataset.cast_column("pos_tags", pos), test=dataset).save_to_disk("both")
+    with pytest.raises(nb.UsageError, match="the split 'test'"):
+        nb.convert("both", "out.csv")
+    assert nb.convert("both@train", output_format="jsonl").data == RICH
+    with pytest.raises(nb.UsageError, match="the field 'source', whose type varies"):
+        nb.convert([RICH[0], RICH[1] | {"source": 1}], output_format="hf")
+
+
+def test_the_format_in_the_docs_joins_every_command(cli):
+    code = re.search(r"# slashes\.py.*?(?=```)", (ROOT / "docs" / "plugins.md").read_text("utf-8"), re.DOTALL)[0]
+    plugin = ["--plugin", saved(code, "slashes.py")]
+    assert "slashes" in cli("list", *plugin).out
+    assert {each.status for each in nb.check("slashes.py")} == {"ok"}
+    assert "the documents" in cli("convert", saved(lines(RICH)), "-o", "a.slashes", *plugin).err
+    assert cli("convert", "data.txt", "-o", "a.slashes", "--lossy", *plugin).code == 0
+    assert cli("corrupt", "a.slashes", "-o", "b.slashes", "--corruption", "missing[rate=1]", *plugin).code == 0
+    assert Path("b.slashes").read_text("utf-8").endswith("in/O Re\u0301/O\nGo/O ./O\n")
+    Path("a.slashes").rename("a.txt")
+    assert nb.score("a.txt", "data.txt", input_format=["slashes", None], plugins="slashes.py")["span-f1"] == 1
+    saved(code.replace("labels.clip(0)", "labels * 0"), "careless.py")
+    assert [each.check for each in nb.check("careless.py") if each.status == "failed"] == ["reads what it writes"]

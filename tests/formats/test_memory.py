@@ -126,3 +126,34 @@ def test_bad_data_is_refused_with_its_cause(given, message):
     with pytest.raises(nb.UsageError) as error:
         nb.read(given)
     assert message in str(error.value)
+
+
+def test_correct_and_apply_give_in_memory_what_they_write(workdir):
+    truth = tiny_samples(nb.TAGGING)
+    noisy, gold = (nb.convert(each, output_format="jsonl").data for each in (truth, truth.take(range(8))))
+    noisy, other = (nb.corrupt(noisy, corruption="missing[rate=0.3]", seed=seed)["data"] for seed in (0, 1))
+    chosen = {"method": "vote", "backbone": "crf", "jobs": 1}
+    done = nb.correct(pd.DataFrame(noisy), gold, also=other, **chosen)
+    assert (done.out, done.changed > 0, list(workdir.iterdir())) == (None, True, [])
+    for name, data in {"noisy.jsonl": noisy, "gold.jsonl": gold, "other.jsonl": other}.items():
+        nb.convert(data, name, output_format="jsonl")
+    nb.correct("noisy.jsonl", "gold.jsonl", "out.jsonl", also="other.jsonl", **chosen)
+    assert content_of(done.data) == content("out.jsonl")
+    assert content_of(nb.apply(noisy, done.changes).data) == content("out.jsonl")
+
+
+@pytest.mark.parametrize("task", [nb.SEGMENTATION, nb.CLASSIFICATION], ids=lambda task: task.name)
+def test_images_in_memory_are_written_as_they_come_back(task):
+    samples = tiny_samples(task, 6)
+    labels = {"masks": nb.masks_of(samples)} if task == nb.SEGMENTATION else {"classes": samples.labels}
+    forms = [samples, {"images": samples.inputs.arrays, **labels}, nb.convert(samples, output_format="hf").data]
+    for index, given in enumerate(forms):
+        returned = nb.corrupt(given, corruption="misclassified[rate=1]" if "classes" in labels else ERASE)["data"]
+        nb.corrupt(given, f"out{index}", "misclassified[rate=1]" if "classes" in labels else ERASE)
+        options = {"input_format": [None, "classes"]} if "classes" in labels else {}
+        assert type(returned) is type(given)
+        assert (
+            nb.score(returned, f"out{index}", **options)[task.metrics[0]]
+            == 1
+            > nb.score(returned, given)[task.metrics[0]]
+        )

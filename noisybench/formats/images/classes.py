@@ -6,6 +6,7 @@ import math
 import re
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from textwrap import shorten
 
@@ -14,13 +15,16 @@ import numpy as np
 from noisybench.core.errors import UsageError
 from noisybench.core.inputs import Images
 from noisybench.core.samples import IGNORE, Samples
-from noisybench.formats.images.encoding import as_png
+from noisybench.formats.contents import Contents, Details
 from noisybench.formats.images.files import read_picture
+from noisybench.formats.images.fresh import Sample, image_of
 from noisybench.formats.images.pixels import photo
-from noisybench.formats.source import MAX_CLASSES, MAX_IDX_BYTES, Source, check_limit, read_bytes, write_bytes
+from noisybench.formats.source import MAX_CLASSES, MAX_IDX_BYTES, Source, check_limit, quoted, read_bytes, write_bytes
 from noisybench.formats.trees import copy_files, copy_tree
 from noisybench.tasks.classification.task import CLASSIFICATION
 
+FOLDER_NAME = re.compile(r"[^./\\\0][^/\\\0]*")
+"""One that starts with a dot would be hidden."""
 IDX_BYTES = b"\0\0\x08"
 
 
@@ -69,6 +73,26 @@ class ClassFolders(Source):
     def write_some(self, chosen: Sequence[int], out: Path) -> None:
         copy_files(self.paths[0], [self.files[index] for index in chosen], out)
 
+    def contents(self) -> Contents:
+        details = [Details("/".join(file.parts[1:]), image=self.paths[0] / file) for file in self.files]
+        return Contents(self.samples, details)
+
+
+def write_class_folders(contents: Contents, out: Path) -> None:
+    """A file whose name is taken gets its number in front."""
+    if not contents.has_images:
+        raise UsageError("classes mean nothing without their images: name those with --images")
+    samples = contents.samples
+    for name in samples.classes:
+        if not FOLDER_NAME.fullmatch(name):
+            raise UsageError(f"a folder cannot be named after the class {quoted(name)}: rename it")
+    for index in np.flatnonzero(samples.labels != IGNORE).tolist():
+        name, image = image_of(contents, index, index + 1)
+        folder = out / samples.classes[samples.labels[index]]
+        while (folder / name).exists():
+            name = name.with_name(f"{index + 1}-{name.name}")
+        Sample(name, samples.labels[index : index + 1], image).save_image(folder)
+
 
 def read_idx(path: Path, content: bytes | None = None) -> np.ndarray:
     content = read_bytes(path, MAX_IDX_BYTES) if content is None else content
@@ -111,7 +135,5 @@ class Idx(Source):
 
     def write_some(self, chosen: Sequence[int], out: Path) -> None:
         """As a folder per class, since IDX labels mean nothing without a second file of their images."""
-        for index in chosen:
-            folder = out / self.samples.classes[self.samples.labels[index]]
-            folder.mkdir(parents=True, exist_ok=True)
-            (folder / f"{index + 1}.png").write_bytes(as_png(self.samples.inputs[index]))
+        details = [Details(f"{index + 1}.png") for index in range(len(self))]
+        write_class_folders(replace(self.contents(), details=details).take(chosen), out)

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from noisybench.core.errors import UsageError
+from noisybench.core.samples import IGNORE
 from noisybench.formats.contents import Contents
 from noisybench.formats.format import Format
-from noisybench.formats.images.classes import IDX_BYTES, Idx
+from noisybench.formats.images.classes import IDX_BYTES, Idx, write_class_folders
 from noisybench.formats.images.folders import read_folder
 from noisybench.formats.images.fresh import write_masks
 from noisybench.formats.images.voc import voc_root
 from noisybench.formats.location import Location
-from noisybench.formats.source import Source
+from noisybench.formats.source import Source, count
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,14 @@ class ClassesFormat(_FolderFormat):
 
     name = "classes"
     tasks = ("classification",)
+    holds = frozenset({"names", "images", "unlabelled"})
+
+    def cannot_hold(self, contents: Contents) -> list[str]:
+        unlabelled = contents.samples.labels.tolist().count(IGNORE)
+        return super().cannot_hold(contents) + [count(unlabelled, "unlabelled image")] * bool(unlabelled)
+
+    def write(self, contents: Contents, out: Path) -> None:
+        write_class_folders(contents, out)
 
 
 @dataclass(frozen=True)

@@ -40,18 +40,23 @@ def samples_in(parts: Iterable[Contents]) -> Iterator[tuple[Contents, Sample]]:
     """Each sample with its part. One without a name gets its number."""
     numbers, taken = count(1), dict[str, PurePosixPath]()
     for part in parts:
-        for index, (details, labels) in enumerate(zip(part.details, masks_of(part.samples), strict=True)):
-            number = f"{next(numbers):06}"
-            name = _inside(number if details.name is None else str(details.name))
-            image = details.image
-            if image is None and part.has_images:
-                image, suffix = _encoded(part.samples.inputs[index])
-                name = name.with_suffix(suffix)
+        for index, labels in enumerate(masks_of(part.samples)):
+            name, image = image_of(part, index, next(numbers))
             if taken.setdefault(str(name.with_suffix("")).casefold(), name) is not name:
                 raise UsageError(
                     f"two images are named {quoted(str(name.with_suffix('')))} but for the ending: rename one"
                 )
             yield part, Sample(name, labels, image)
+
+
+def image_of(contents: Contents, index: int, number: int) -> tuple[PurePosixPath, Path | bytes | None]:
+    """A sample's path within the set, which is `number` if it has no name, and its image's file."""
+    details = contents.details[index]
+    name, image = _inside(f"{number:06}" if details.name is None else str(details.name)), details.image
+    if image is None and contents.has_images:
+        image, suffix = _encoded(contents.samples.inputs[index])
+        name = name.with_suffix(suffix)
+    return name, image
 
 
 def _inside(name: str) -> PurePosixPath:
@@ -80,14 +85,14 @@ def write_masks(parts: Iterable[Contents], out: Path) -> None:
     """images/, masks/ and labelmap.txt. All parts have the same classes."""
     painter = None
     for part, sample in samples_in(parts):
-        painter = painter or _Painter(part.samples.classes, part.colours)
+        painter = painter or Painter(part.samples.classes, part.colours)
         _with_folder(out / "masks" / sample.name.with_suffix(".png")).write_bytes(painter.png(sample.labels))
         sample.save_image(out / "images")
     if painter and painter.names:
         labelmap.write_labelmap(out / labelmap.NAME, painter.names)
 
 
-class _Painter:
+class Painter:
     """A class's value is its position, or its name where all names are numbers. White is unlabelled."""
 
     def __init__(self, classes: Sequence[str], given: Mapping[str, tuple[int, int, int]]) -> None:

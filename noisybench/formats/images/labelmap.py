@@ -60,5 +60,9 @@ def check_spellable(name: str) -> None:
 
 
 def write_labelmap(path: Path, names: Mapping[int, str]) -> None:
+    path.write_bytes(text_of(names).encode())
+
+
+def text_of(names: Mapping[int, str]) -> str:
     lines = [f"{name}:{','.join(map(str, colour.to_bytes(3)))}::" for colour, name in names.items()]
-    path.write_bytes("\n".join([HEADER, *lines, ""]).encode())
+    return "\n".join([HEADER, *lines, ""])

@@ -140,7 +140,9 @@ class TokenTable(TaggedText):
         if cells == columns.header:  # It is repeated where files were joined.
             return "break"
         tag = cells[columns.tag] if columns.tag < len(cells) else ""
-        fits = not any(cells[columns.width :]) and (self.dialect.quoted or len(cells) >= columns.width)
+        # Empty cells at a line's end still have their tabs.
+        is_wide_enough = max(len(cells), self.lines[number - 1].count("\t") + 1) >= columns.width
+        fits = not any(cells[columns.width :]) and (self.dialect.quoted or is_wide_enough)
         lacks_a_column = 1 < len(cells) < columns.width and is_tag(cells[-1])
         # Split at spaces, any comment of the right length fits the columns.
         is_tagged = fits and tag and (is_tag(tag) or self.dialect.separator != " ")
