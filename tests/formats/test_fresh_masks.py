@@ -90,3 +90,12 @@ def test_what_masks_would_lose_of_a_coco_file_is_named():
     ]:
         save_coco("in.json", document(first, other))
         assert phrase in "; ".join(contents_of("in.json").left_out)
+
+
+def test_convert_refuses_to_lose_fields_and_gives_coco_as_a_file_or_as_data(cli):
+    save_coco("in/coco.json", document(annotation(CAT, box(2, 2, 8, 8)), info={"year": 2020}), "in")
+    assert cli("convert", "in", "-o", "masks", "--output-format", "masks").refused("'info'", "--lossy")
+    nb.convert("in", "masks", output_format="masks", lossy=True)
+    nb.convert("masks", "out.json")
+    assert (drawn("out.json") == drawn("in/coco.json")).all()
+    assert nb.convert("masks", output_format="coco").data == json.loads(Path("out.json").read_text())

@@ -6,9 +6,9 @@ from pathlib import Path
 from noisybench.core.errors import UsageError
 from noisybench.formats.contents import Contents
 from noisybench.formats.format import Format
-from noisybench.formats.images.coco.document import looks_like_coco
+from noisybench.formats.images.coco.document import Entry, looks_like_coco
 from noisybench.formats.images.coco.finding import coco_files
-from noisybench.formats.images.coco.fresh import write_coco
+from noisybench.formats.images.coco.fresh import coco_content, write_coco
 from noisybench.formats.images.coco.source import Coco
 from noisybench.formats.images.layout import has_mask_folder
 from noisybench.formats.location import Location
@@ -42,3 +42,6 @@ class CocoFormat(Format):
 
     def write(self, contents: Contents, out: Path) -> None:
         write_coco([contents], out)
+
+    def data(self, contents: Contents) -> Entry:
+        return coco_content([contents])

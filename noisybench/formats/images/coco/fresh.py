@@ -1,7 +1,7 @@
 """A new COCO file, from masks. Each connected region of a class is an instance."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +13,27 @@ from noisybench.formats.images.coco.document import Entry
 from noisybench.formats.images.coco.instances import regions_of
 from noisybench.formats.images.coco.shapes import fields_of
 from noisybench.formats.images.colour_meanings import is_background
-from noisybench.formats.images.fresh import samples_in
+from noisybench.formats.images.fresh import Sample, samples_in
 from noisybench.formats.source import format_suffix, write_bytes
 
 
 def write_coco(parts: Iterable[Contents], out: Path) -> None:
     """One JSON file if `out` is named so, or else a folder with annotations.json and images/."""
-    is_file = format_suffix(out) == ".json"
+    if format_suffix(out) == ".json":
+        content = coco_content(parts, _require_file)
+    else:
+        out.mkdir(exist_ok=True)
+        images, out = out / "images", out / "annotations.json"
+        content = coco_content(parts, lambda sample: sample.save_image(images))
+    write_bytes(out, json.dumps(content).encode() + b"\n")
+
+
+def _require_file(sample: Sample) -> None:
+    if isinstance(sample.image, bytes):
+        raise UsageError("the images have no files that COCO could name: name a folder as the output, to hold them")
+
+
+def coco_content(parts: Iterable[Contents], keep_image: Callable[[Sample], None] = _require_file) -> Entry:
     images: list[Entry] = []
     annotations: list[Entry] = []
     categories: list[Entry] = []
@@ -27,10 +41,7 @@ def write_coco(parts: Iterable[Contents], out: Path) -> None:
         classes, (height, width) = part.samples.classes, sample.labels.shape
         ids = _category_ids(classes)
         categories = categories or list(_categories(classes, ids, part.colours))
-        if not is_file:
-            sample.save_image(out / "images")
-        elif isinstance(sample.image, bytes):
-            raise UsageError(f"the images have no files for {out.name} to name: write a folder, which will hold them")
+        keep_image(sample)
         images.append({"id": len(images) + 1, "file_name": str(sample.name), "width": width, "height": height})
         for category, pixels in regions_of(np.array(ids)[sample.labels.T]):
             shape = fields_of(pixels, (height, width), "polygons", "compressed RLE")
@@ -38,10 +49,7 @@ def write_coco(parts: Iterable[Contents], out: Path) -> None:
             annotations.append({**numbers, **shape, "iscrowd": 0})
         if sample.labels.min() == IGNORE and categories[-1:] != [ignore := _category(ids[IGNORE], "ignore")]:
             categories.append(ignore)
-    content = {"info": {}, "licenses": [], "categories": categories, "images": images, "annotations": annotations}
-    if not is_file:
-        out.mkdir(exist_ok=True)
-    write_bytes(out if is_file else out / "annotations.json", json.dumps(content).encode() + b"\n")
+    return {"info": {}, "licenses": [], "categories": categories, "images": images, "annotations": annotations}
 
 
 def _category_ids(classes: Sequence[str]) -> list[int]:
