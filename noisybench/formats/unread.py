@@ -39,7 +39,7 @@ LOOKS = (
     (r"\A[^\t\n]*<(\w+)[^<>\n]*>[^<>\n]+</\1>", "text with entities marked up inline", AS_CONLL),
     (r'\A[\[{][\s\S]*"(polygon|brush|rectangle|ellipse)labels"', "Label Studio's JSON for images", "export it as COCO"),
     (r'\A\s*\[\s*\{[\s\S]*"category_id"', "a list of COCO results", AS_COCO),
-    (r'\A[\[\s]*\{[\s\S]*"shape_type"', "LabelMe JSON", "save its masks as PNG files"),
+    (r'\A[\[\s]*\{[\s\S]*"shape_type"', "LabelMe JSON", "export it as COCO or as PASCAL VOC"),
 )
 """What a text that could not be read may be. Only its start is searched."""
 SEARCHED = 5_000

@@ -250,7 +250,7 @@ def test_a_part_has_only_its_images_and_their_annotations():
         (document(annotation(CAT, [[1, 2, 3, 4, 5, 6, 7]])), "without its y"),
         (document(annotation(CAT, [[[1, 2], [3, 4], [5, 9]]])), "flat list"),
         (document(annotation(CAT, [[1, 2, 3, 4, 5, 1e12]])), "far outside"),
-        (document(annotation(CAT, [[1, 2, 3, 4, 5, float("nan")]])), "far outside"),
+        (document(annotation(CAT, [[1, 2, 3, 4, 5, float("nan")]])), "NaN"),
         (document(annotation(CAT, {"size": [WIDTH, HEIGHT], "counts": [600]})), "has the size"),
         (document(annotation(CAT, {"size": [HEIGHT, WIDTH], "counts": [5, 5]})), "do not add up"),
         (document(annotation(CAT, {"size": [HEIGHT, WIDTH], "counts": "55"})), "do not add up"),

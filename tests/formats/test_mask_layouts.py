@@ -4,12 +4,14 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import noisybench as nb
-from coco_files import named, read_names, rewrite
+from coco_files import CAT, DOG, annotation, box, document, named, read_names, rewrite, save_coco
 from noisybench.formats.reading import read_one
 from noisybench.formats.source import ReadOptions
+from own_files import write_spies
 from pictures import COLOURS, LARGE, NOISE, SWAP, save, save_bytes
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -235,3 +237,28 @@ def test_an_array_that_is_no_mask_is_refused(cli, array, phrase):
     np.save("set/a.npy", array)
     assert cli("score", "set", "set").refused(phrase) and not Path("unpickled").exists()
     assert cli("score", "set/a.npy", "set").refused("name a folder")
+
+
+def test_a_class_is_the_same_however_its_accents_are_stored():
+    save_nnunet(labels={"background": 0, "cafe\u0301": 1, "core": 2, "ignore": 3})
+    for case in ("cell_0001", "cell_0002"):
+        save(f"other/{case}.png", LARGE)
+    Path("other/labelmap.txt").write_bytes("background:0,0,0::\ncaf\u00e9:9,0,0::\ncore:0,9,0::".encode())
+    assert nb.score("other", "set")["miou"] == 1
+
+
+def save_coco_folder():
+    shapes = annotation(CAT, box(2, 2, 8, 8)), annotation(DOG, box(6, 6, 20, 12)), annotation(CAT, box(0, 0, 5, 5), 6)
+    save_coco("set/result.json", document(*shapes, names=["images/a.png", "images/b.png"]), "set/images")
+
+
+@pytest.mark.parametrize("save_set", [*LAYOUTS, save_coco_folder])
+def test_apply_gives_corrects_output_or_else_the_input(save_set):
+    save_set()
+    correction = nb.correct("set", out="out", method="erase", backbone="unet", plugins=[write_spies()])
+    assert correction.changed == (read_names("out") != read_names("set")).sum() > 0
+    nb.apply("set", correction.table, "all")
+    assert files_in("all") == files_in("out")
+    pd.read_csv(correction.table).assign(decision="reject").to_csv("rejected.csv", index=False)
+    nb.apply("set", "rejected.csv", "none")
+    assert files_in("none") == files_in("set")

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,12 +52,18 @@ def read_colour_map(path: Path, encoding: str | None) -> ColourMap:
         index = int(line.index_text) if is_numbered else position
         # Where only some lines start with a number, it is part of a name such as "2 wheeler".
         name = line.name if is_numbered else f"{line.index_text} {line.name}".strip()
-        entries[line.colour] = Entry(name or str(index), index)
+        entries[line.colour] = Entry(composed(name) or str(index), index)
     return entries
 
 
 def from_labelmap(path: Path, lines: list[str]) -> ColourMap:
-    return {colour: Entry(name, index) for index, (colour, name) in enumerate(read_labelmap(path, lines).items())}
+    names = read_labelmap(path, lines)
+    return {colour: Entry(composed(name), index) for index, (colour, name) in enumerate(names.items())}
+
+
+def composed(name: str) -> str:
+    """An é may be one character or two, and is the same class in either spelling."""
+    return unicodedata.normalize("NFC", name)
 
 
 def _lines(path: Path, text: str) -> list[_Line]:

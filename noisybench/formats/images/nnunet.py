@@ -11,7 +11,7 @@ import numpy as np
 
 from noisybench.core.errors import UsageError
 from noisybench.formats.images.class_names import meaning_of_names
-from noisybench.formats.images.colour_map import ColourMap, Entry
+from noisybench.formats.images.colour_map import ColourMap, Entry, composed
 from noisybench.formats.images.files import read_picture
 from noisybench.formats.images.labelmap import voc_colour
 from noisybench.formats.images.listing import SUFFIXES, image_names
@@ -62,13 +62,14 @@ class NnUnetFolder(MaskFolder):
                     f"{self.file}: {quoted(name)} is a region of several labels, and regions are not read: "
                     "give each label a name of its own"
                 )
-            number = "".join(map(str, values))
+            number = "".join(map(str, values)).removesuffix(".0")
             # The first version, like the Medical Segmentation Decathlon, has them the other way round.
             name, number = (number, name) if name.isdecimal() and not number.isdecimal() else (name, number)
             if not number.isdecimal() or not name:
                 raise UsageError(f"{self.file}: the label {quoted(name)} needs a name and a whole number")
-            if names.setdefault(int(number), name) != name:
+            if int(number) in names:
                 raise UsageError(f"{self.file}: {quoted(names[int(number)])} and {quoted(name)} are both {number}")
+            names[int(number)] = composed(name)
         return names
 
     def own_folders(self) -> tuple[Path | None, Path | None]:

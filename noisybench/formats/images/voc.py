@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from noisybench.core.errors import UsageError
 from noisybench.formats.images import labelmap
-from noisybench.formats.images.colour_map import ColourMap, Entry, from_labelmap
+from noisybench.formats.images.colour_map import ColourMap, Entry, composed, from_labelmap
 from noisybench.formats.images.colour_meanings import is_background, is_ignore
 from noisybench.formats.images.labelmap import lines_of, voc_colour
 from noisybench.formats.images.listing import image_files
@@ -68,7 +68,8 @@ class VocFolder(MaskFolder):
         if not names:
             return None
         return {
-            voc_colour(index): Entry(name, index) for index, name in {VOID: "ignore", **dict(enumerate(names))}.items()
+            voc_colour(index): Entry(composed(name), index)
+            for index, name in {VOID: "ignore", **dict(enumerate(names))}.items()
         }
 
     def _class_names(self) -> Sequence[str]:

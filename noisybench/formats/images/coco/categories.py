@@ -3,7 +3,7 @@
 from typing import Any
 
 from noisybench.formats.images.coco.document import Document
-from noisybench.formats.images.colour_map import ColourMap, Entry
+from noisybench.formats.images.colour_map import ColourMap, Entry, composed
 from noisybench.formats.images.colour_meanings import is_background, is_ignore
 from noisybench.formats.images.labelmap import voc_colour
 from noisybench.formats.source import MAX_MASK_CLASSES, check_limit
@@ -19,7 +19,7 @@ class Categories:
             for each in document.categories
             if each["id"] in used or not (each["name"] in above and each.get("supercategory") == "none")
         ]
-        names = [str(each["name"]) for each in entries]
+        names = [composed(str(each["name"])) for each in entries]
         background = next(filter(is_background, names), None)
         self.names_background = background is not None
         are_numbers = all(name.isdecimal() or is_ignore(name) for name in names) and "0" not in names

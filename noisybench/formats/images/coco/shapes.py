@@ -41,7 +41,10 @@ def pixels_of(segmentation: Any, size: Size) -> np.ndarray:
 def _numbers(values: Any, what: str) -> np.ndarray:
     if not isinstance(values, list) or not set(map(type, values)) <= {int, float}:
         raise ValueError(f"{what} is not a flat list of numbers")
-    return np.array(values, dtype=np.float64)
+    numbers = np.array(values, dtype=np.float64)
+    if not np.isfinite(numbers).all():
+        raise ValueError(f"{what} has NaN or infinity")
+    return numbers
 
 
 def _in_polygons(polygons: list[Any], size: Size) -> np.ndarray:
@@ -53,7 +56,7 @@ def _in_polygons(polygons: list[Any], size: Size) -> np.ndarray:
         coordinates = _numbers(polygon, "a polygon")
         if len(coordinates) % 2:
             raise ValueError("a polygon has an x without its y")
-        if not (np.abs(coordinates) <= FARTHEST * max(size)).all():
+        if np.abs(coordinates).max(initial=0) > FARTHEST * max(size):
             raise ValueError("a polygon reaches far outside its image")
     # A line has no pixels, and pycocotools would take its four numbers for a box.
     areas = [polygon for polygon in polygons if len(polygon) >= 6]

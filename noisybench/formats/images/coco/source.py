@@ -89,7 +89,7 @@ class Coco(Masks):
             try:
                 is_box = not annotation.get("segmentation")
                 pixels = in_box(annotation.get("bbox"), size) if is_box else pixels_of(annotation["segmentation"], size)
-            except ValueError as error:
+            except (ValueError, OverflowError) as error:
                 raise UsageError(f"{self.document.place(position)}: {error}") from None
             found.append(Instance(position, self.categories.value_of_id[annotation["category_id"]], pixels, is_box))
         return found
