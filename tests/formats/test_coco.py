@@ -213,13 +213,13 @@ def test_roboflows_category_for_the_project_is_no_class():
         assert [each["category_id"] for each in load("out.json")["annotations"]] == [1, 1]
 
 
-def test_masks_pair_with_coco_by_name_and_take_its_class_names(cli):
+def test_masks_pair_with_coco_by_name_and_by_class_number(cli):
     in_order = [{"id": 1, "name": "cat"}, {"id": 2, "name": "ant"}]
     content = document(A_CAT | {"category_id": 1}, A_DOG | {"category_id": 2}, names=["images/a.jpg"])
     save_coco("in.json", content | {"categories": in_order})
     names = drawn("in.json")[0]
     save("masks/a.png", np.uint8((names == "cat") + 2 * (names == "ant")))
-    assert nb.score("masks", "in.json")["iou-ant"] == 1
+    assert nb.score("masks", "in.json")["iou-2"] == nb.score("in.json", "masks")["iou-ant"] == 1
 
     save_coco("in.json", document(A_CAT | {"category_id": CAT}, A_DOG))
     assert cli("score", "masks", "in.json").refused("--colour-map")

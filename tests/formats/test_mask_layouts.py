@@ -137,14 +137,21 @@ def test_other_sets_in_vocs_folders_do_not_get_its_names():
 
 
 @pytest.mark.parametrize("save_set", [save_voc, save_nnunet])
-def test_predictions_in_plain_numbers_take_the_sets_names(cli, save_set):
+def test_predictions_in_plain_numbers_pair_with_the_sets_classes(cli, save_set):
     save_set()
     names = read_one("set", ReadOptions()).names
     for name in names:
         save(f"predicted/{name}", LARGE)
-    assert nb.score("predicted", "set")["miou"] == nb.score("set", "set")["miou"] == 1
+    assert nb.score("predicted", "set")["miou"] == 1
+    assert nb.score("set", "predicted")["iou-background"] > 0.5
     save(f"predicted/{names[0]}", LARGE * 11)
-    assert cli("score", "predicted", "set").refused("has no class")
+    assert cli("score", "set", "predicted").refused("has no class")
+
+
+def test_nnunets_ignore_label_is_no_class_in_a_set_of_numbers(cli):
+    save_nnunet()
+    assert cli("score", "set/labelsTr", "set").refused("--ignore 3")
+    assert nb.score("set/labelsTr", "set", ignore=3)["miou"] == 1
 
 
 @pytest.mark.parametrize(
@@ -248,7 +255,7 @@ def test_a_class_is_the_same_however_its_accents_are_stored():
 
 
 def save_coco_folder():
-    shapes = annotation(CAT, box(2, 2, 8, 8)), annotation(DOG, box(6, 6, 20, 12)), annotation(CAT, box(0, 0, 5, 5), 6)
+    shapes = annotation(DOG, box(6, 6, 20, 12)), annotation(CAT, box(2, 2, 8, 8)), annotation(CAT, box(0, 0, 5, 5), 6)
     save_coco("set/result.json", document(*shapes, names=["images/a.png", "images/b.png"]), "set/images")
 
 
@@ -256,7 +263,7 @@ def save_coco_folder():
 def test_apply_gives_corrects_output_or_else_the_input(save_set):
     save_set()
     correction = nb.correct("set", out="out", method="erase", backbone="unet", plugins=[write_spies()])
-    assert correction.changed == (read_names("out") != read_names("set")).sum() > 0
+    assert correction.changed == (read_names("out", ignore=255) != read_names("set")).sum() > 0
     nb.apply("set", correction.table, "all")
     assert files_in("all") == files_in("out")
     pd.read_csv(correction.table).assign(decision="reject").to_csv("rejected.csv", index=False)

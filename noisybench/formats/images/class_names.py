@@ -1,4 +1,4 @@
-"""Class names that come with a set, and lending them to sets that have only numbers."""
+"""Class names that come with a set, and how they pair with those of a command's other sets."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -34,31 +34,44 @@ def meaning_of_names(masks: Masks, names: Mapping[int, str], ignore: str | None,
 
 
 def share_names(sets: Sequence[Masks]) -> None:
-    """Masks of plain numbers, such as a model's predictions, take the names that another set has for those."""
-    lender = next((each for each in sets if each.numbered_classes), None)
-    backgrounds = [name for each in sets if each.names_background for name in each.classes if is_background(name)]
-    for masks in sets:
-        if backgrounds and not masks.names_background and masks.meaning.class_of[0] == "background":
-            _rename_background(masks, backgrounds[0])
-    for masks in sets:
-        if lender and not masks.has_class_names:
-            _borrow(masks, lender)
+    """Other sets name their classes as the first does, since `apply` reads that one without them."""
+    for other in sets[1:]:
+        first = sets[0]
+        if first.numbered_classes and not other.has_class_names:
+            _give_names(other, first)
+        elif other.numbered_classes and not first.has_class_names:
+            _give_numbers(other, first)
+        elif background := next(filter(is_background, first.classes), None):
+            _give_background(other, background)
 
 
-def _rename_background(masks: Masks, name: str) -> None:
-    if name != "background":
-        masks.rename(replace(masks.meaning, class_of=masks.meaning.class_of | {0: name}), "")
-        if masks.numbered_classes:
-            masks.numbered_classes[0] = name
-
-
-def _borrow(masks: Masks, lender: Masks) -> None:
-    names, meaning = lender.numbered_classes, masks.meaning
-    if meaning.is_binary and len(lender.classes) != 2:
+def _give_names(masks: Masks, named: Masks) -> None:
+    if masks.meaning.is_binary and len(named.classes) != 2:
         return
     for number in masks.classes:
-        if int(number) not in names:
-            raise UsageError(f"{masks.name} has the value {number}, for which {lender.name} has no class")
-    unused = {} if meaning.is_binary else {value: name for value, name in names.items() if name}
-    used = {value: number and names[int(number)] for value, number in meaning.class_of.items()}
-    masks.rename(replace(meaning, class_of=unused | used), f"; the classes are named as in {lender.name}")
+        if int(number) not in named.numbered_classes:
+            raise UsageError(f"{masks.name} has the value {number}, for which {named.name} has no class")
+    names = {str(number): name for number, name in named.numbered_classes.items()}
+    masks.rename(_renamed(masks.meaning, names), f"; the classes are named as in {named.name}")
+
+
+def _give_numbers(masks: Masks, plain: Masks) -> None:
+    if plain.meaning.is_binary and len(masks.classes) != 2:
+        return
+    for number in plain.classes:
+        if masks.numbered_classes.get(int(number), "") is None:
+            raise UsageError(
+                f"{number} is unlabelled in {masks.name}, but a class in {plain.name}: pass --ignore {number}"
+            )
+    numbers = {name: str(number) for number, name in masks.numbered_classes.items() if name}
+    masks.rename(_renamed(masks.meaning, numbers), f"; the classes go by their numbers, as in {plain.name}")
+
+
+def _give_background(masks: Masks, name: str) -> None:
+    own = next(filter(is_background, masks.classes), name)
+    if name not in masks.classes and own != name:
+        masks.rename(_renamed(masks.meaning, {own: name}), "")
+
+
+def _renamed(meaning: Meaning, names: Mapping[str, str | None]) -> Meaning:
+    return replace(meaning, class_of={value: old and names.get(old, old) for value, old in meaning.class_of.items()})

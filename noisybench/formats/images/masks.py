@@ -37,8 +37,6 @@ class Masks(Source):
     names: list[str]
     has_file_names = True
     """Whether the names can pair these masks with another set's."""
-    names_background = True
-    """False where the background has no name in the files, so that it can take another set's."""
 
     @abstractmethod
     def mask(self, index: int) -> Picture: ...

@@ -21,7 +21,6 @@ class Categories:
         ]
         names = [composed(str(each["name"])) for each in entries]
         background = next(filter(is_background, names), None)
-        self.names_background = background is not None
         are_numbers = all(name.isdecimal() or is_ignore(name) for name in names) and "0" not in names
         self.names = list(dict.fromkeys([background or ("0" if names and are_numbers else "background"), *names]))
         check_limit(document.path, len(self.names), "classes", MAX_MASK_CLASSES)

@@ -38,7 +38,6 @@ class Coco(Masks):
         self.suffixes = () if root else (".json",)
         self.location, self.document = location, Document(location.path, location.text)
         self.categories = Categories(self.document)
-        self.names_background = self.categories.names_background
         file_names = [str(image["file_name"]) for image in self.document.images]
         short_names = list(map(short_name, file_names))
         self.names = short_names if len(set(short_names)) == len(short_names) else file_names
