@@ -62,6 +62,7 @@ if TYPE_CHECKING:
     from noisybench.commands.results import latex_table, results
     from noisybench.commands.run import RunSummary, run
     from noisybench.commands.score import score
+    from noisybench.commands.select import Selection, select
     from noisybench.commands.verify import Verdict, verify
     from noisybench.curation.estimate import Estimate
     from noisybench.curation.intervals import Interval
@@ -86,6 +87,7 @@ _LAZY = {
     "commands.read": ("read",),
     "commands.run": ("RunSummary", "run"),
     "commands.score": ("score",),
+    "commands.select": ("Selection", "select"),
     "commands.verify": ("Verdict", "verify"),
     "engine.saved_model": ("load_model", "save_model"),
     "engine.store": ("Record",),
@@ -117,10 +119,10 @@ __all__ = [  # noqa: RUF022
     "DataMissing", "Unsupported", "UsageError", "unknown",
     # Commands
     "cache", "check", "compare", "correct", "corrupt", "data", "diff", "leaderboard", "list_plugins", "results", "run",
-    "apply", "convert", "score", "verify", "latex_table",
+    "apply", "convert", "score", "select", "verify", "latex_table",
     # What commands return
     "CacheUsage", "Comparison", "Correction", "Entry", "Outcome", "Record", "RunSummary", "Verdict",
-    "Applied", "Conversion", "Estimate", "Interval",
+    "Applied", "Conversion", "Estimate", "Interval", "Selection",
 ]  # fmt: skip
 
 

@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option, Typer
 
 import noisybench as nb
 from noisybench.cli.options import Force, Jobs, Methods, OutputFormat, Plugins, Seed, reads_files
+from noisybench.protocol.picking import RANDOM_SHARE
 
 app = Typer()
 Noisy = Annotated[str, Argument(metavar="NOISY", help="The roughly labelled set.")]
@@ -81,6 +82,26 @@ def correct(
     """Write your noisy set back with better labels."""
     chosen: dict[str, Any] = {"also": also, "fill": fill, "method": method, "backbone": backbone, "seed": seed}
     print(nb.correct(noisy, gold, out, jobs=jobs, force=force, plugins=plugins, **chosen, **reading).report)
+
+
+@app.command()
+@reads_files
+def select(
+    noisy: Noisy,
+    n: Annotated[int, Option("-n", metavar="N", help="How many samples to pick.")],
+    out: Output,
+    gold: Annotated[str | None, Argument(metavar="[GOLD]", help="All that you have labelled with care so far.")] = None,
+    also: Also = [],
+    random_share: Annotated[float, Option(metavar="SHARE", help="Draw at least this share at random.")] = RANDOM_SHARE,
+    backbone: Backbone = None,
+    seed: Seed = 0,
+    force: Force = False,
+    plugins: Plugins = [],
+    **reading: Any,
+) -> None:
+    """Write the samples that are most worth labelling next."""
+    chosen: dict[str, Any] = {"n": n, "also": also, "random_share": random_share, "backbone": backbone, "seed": seed}
+    print(nb.select(noisy, gold, out, force=force, plugins=plugins, **chosen, **reading).report)
 
 
 @app.command()

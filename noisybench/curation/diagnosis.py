@@ -34,8 +34,9 @@ class Diagnosis:
 
 
 def counted(overlap: Overlap) -> Diagnosis:
-    shares = error_kinds(overlap.paired.take(overlap.pairs), overlap.gold.take(overlap.pairs))
-    return Diagnosis(shares, f"counted on the {len(overlap.pairs):,} samples that are in both sets")
+    pairs = overlap.typical_pairs
+    shares = error_kinds(overlap.paired.take(pairs), overlap.gold.take(pairs))
+    return Diagnosis(shares, f"counted on {len(pairs):,} samples that are in both sets")
 
 
 def estimated(overlap: Overlap, judge: Method, name: str, trainer: Trainer) -> Diagnosis:

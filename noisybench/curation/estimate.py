@@ -9,11 +9,12 @@ import numpy as np
 
 from noisybench.core.plugins import Method
 from noisybench.core.trainer import Trainer
-from noisybench.curation.held_out import labels_for_fold, paired_folds
+from noisybench.curation.held_out import folds_of, labels_for_fold
 from noisybench.curation.intervals import LEVEL, Interval, gain_interval, score_interval, tallies_by_unit
 from noisybench.curation.new_labels import NewLabels
 from noisybench.curation.overlap import Overlap
 from noisybench.curation.rules import Rules
+from noisybench.curation.selected_gold import SharedTallies
 from noisybench.tasks import review_of
 
 TRIAL_FOLDS = 3
@@ -25,29 +26,39 @@ Tried = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class Estimate:
-    """`before` and `after` are for the whole set. `gain` is the method's own, on so many gold `samples`."""
+    """`before` and `after` are for the whole set. `gain` is the method's own, on so many gold `samples`.
+
+    If gold `is_selected`, those are the ones that `select` drew at random.
+    """
 
     metric: str
     before: Interval
     after: Interval
     gain: Interval
     samples: int
+    is_selected: bool = False
 
     def __str__(self) -> str:
-        return (
-            f"Estimated {self.metric} of the labels: {self.before} before, {self.after} after. "
-            f"These {LEVEL:.0%} intervals hold if the {self.samples:,} gold samples behind them were drawn at random."
-        )
+        scores = f"Estimated {self.metric} of the labels: {self.before} before, {self.after} after."
+        if self.is_selected:
+            basis = f"the {self.samples:,} samples that `select` drew at random"
+            return f"{scores} These {LEVEL:.0%} intervals rest on {basis}."
+        basis = f"the {self.samples:,} gold samples behind them"
+        return f"{scores} These {LEVEL:.0%} intervals hold if {basis} were drawn at random."
 
 
 def how_to_measure(overlap: Overlap) -> str:
     amount = review_of(overlap.noisy.task).enough_gold
-    return f"Draw {amount} from the noisy set at random, correct them with care, and give them as GOLD."
+    return f"Draw {amount} from the noisy set at random or by `select`, correct them with care, and give them as GOLD."
 
 
 def tried_on_a_fold(method: Method, overlap: Overlap, trainer: Trainer, rules: Rules) -> Tried:
-    tested = paired_folds(overlap, TRIAL_FOLDS, trainer.seed)[0]
-    return tested, labels_for_fold(method, overlap, tested, trainer, rules)
+    """On every fold, if gold comes from `select`: too little of one would be random."""
+    folds = folds_of(overlap, overlap.pairs, TRIAL_FOLDS, trainer.seed)
+    if not len(overlap.random_part):
+        folds = folds[:1]
+    labels = [labels_for_fold(method, overlap, fold, trainer, rules) for fold in folds]
+    return np.concatenate(folds), np.concatenate(labels)
 
 
 def estimate(new: NewLabels, overlap: Overlap, rules: Rules, try_on_a_fold: Callable[[], Tried]) -> Estimate:
@@ -64,6 +75,8 @@ def estimate(new: NewLabels, overlap: Overlap, rules: Rules, try_on_a_fold: Call
 
 def estimate_from(overlap: Overlap, tested: np.ndarray, labels: np.ndarray, in_shared: np.ndarray) -> Estimate:
     """`labels` are the method's for the `tested` gold samples. `in_shared` are those written for the shared ones."""
+    if len(overlap.random_part):
+        return _from_selected_gold(overlap, tested, labels, in_shared)
     truth, units = overlap.gold.take(tested), overlap.units(tested)
     before = tallies_by_unit(truth, overlap.paired.take(tested).labels, units)
     after = tallies_by_unit(truth, labels, units)
@@ -74,6 +87,19 @@ def estimate_from(overlap: Overlap, tested: np.ndarray, labels: np.ndarray, in_s
         _of_whole_set(overlap, in_shared, after, rest_per_tested),
         gain_interval(truth.task, before, after),
         len(tested),
+    )
+
+
+def _from_selected_gold(overlap: Overlap, tested: np.ndarray, labels: np.ndarray, in_shared: np.ndarray) -> Estimate:
+    shared, (careful, _) = SharedTallies.of(overlap, tested, labels), overlap.verdict
+    task, given, held_out = shared.task, shared.given, shared.held_out
+    return Estimate(
+        task.metrics[0],
+        shared.of_whole_set(given, written=given),
+        shared.of_whole_set(held_out, written=task.tallies(careful, in_shared)),
+        gain_interval(task, given[shared.is_random], held_out[shared.is_random]),
+        len(overlap.random_part),
+        is_selected=True,
     )
 
 

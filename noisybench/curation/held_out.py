@@ -16,9 +16,14 @@ from noisybench.curation.rules import Rules
 
 
 def paired_folds(overlap: Overlap, count: int, seed: int) -> list[np.ndarray]:
-    """Each fold's indices into gold. Only samples with a rough copy are in one, and a document stays whole."""
-    fold_of = folds(overlap.gold.take(overlap.pairs), count, seed)
-    return [overlap.pairs[fold_of == fold] for fold in np.unique(fold_of)]
+    """Of the gold samples that stand for the noisy set."""
+    return folds_of(overlap, overlap.typical_pairs, count, seed)
+
+
+def folds_of(overlap: Overlap, indices: np.ndarray, count: int, seed: int) -> list[np.ndarray]:
+    """These indices into gold, in folds. A document stays whole."""
+    fold_of = folds(overlap.gold.take(indices), count, seed)
+    return [indices[fold_of == fold] for fold in np.unique(fold_of)]
 
 
 def labels_for_fold(method: Method, overlap: Overlap, fold: np.ndarray, trainer: Trainer, rules: Rules) -> np.ndarray:

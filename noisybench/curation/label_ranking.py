@@ -110,7 +110,7 @@ class LabelRanking:
         ]
         return join(
             "## The labels that each method would write",
-            f"Scores are on the {self.samples:,} gold samples that are also in the noisy set. "
+            f"Scores are on {self.samples:,} gold samples that are also in the noisy set. "
             f"Each of their {self.folds} folds in turn left gold, and was corrected from its rough labels. "
             f"Intervals are at {LEVEL:.0%}, and those of the gains allow for the number of methods. "
             "**Bold** is the best, and *italics* are not found worse.",

@@ -9,11 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
-from noisybench.core.digest import digest
 from noisybench.core.plugins import Problem
 from noisybench.core.samples import IGNORE, Samples, concat
 from noisybench.core.trainer import Trainer
 from noisybench.formats.matching import Partners, labels_from
+from noisybench.protocol.lottery import input_keys, random_part
 
 FEWEST_PAIRS = 5
 LEAST_PAIRED_SHARE = 1 / 3
@@ -39,7 +39,7 @@ class Overlap:
         """A gold sample that has a rough copy takes that copy's input, and with it the document around it."""
         if not len(gold):
             return cls(noisy, gold, [], [""] * len(noisy), [])
-        noisy_keys, gold_keys = _keys(noisy), _keys(gold)
+        noisy_keys, gold_keys = input_keys(noisy), input_keys(gold)
         partners = _partners(gold_keys, noisy_keys)
         if any(partner is not None for partner in partners):
             both = concat([noisy.without_labels(), gold.without_labels()])
@@ -48,18 +48,18 @@ class Overlap:
         return cls(noisy, gold, partners, noisy_keys, gold_keys)
 
     @cached_property
-    def _is_shared(self) -> np.ndarray:
+    def is_shared(self) -> np.ndarray:
         in_gold = set(self.gold_keys)
         return np.array([key in in_gold for key in self.noisy_keys])
 
     @property
     def shared(self) -> np.ndarray:
         """The indices of the noisy samples that take gold's labels."""
-        return np.flatnonzero(self._is_shared)
+        return np.flatnonzero(self.is_shared)
 
     @property
     def unshared(self) -> np.ndarray:
-        return np.flatnonzero(~self._is_shared)
+        return np.flatnonzero(~self.is_shared)
 
     @cached_property
     def rest(self) -> Samples:
@@ -70,6 +70,17 @@ class Overlap:
     def pairs(self) -> np.ndarray:
         """The indices of the gold samples that have a rough copy."""
         return np.flatnonzero([partner is not None for partner in self.partners])
+
+    @cached_property
+    def random_part(self) -> np.ndarray:
+        """The indices of the shared samples that `select` drew at random. Empty if gold was chosen in another way."""
+        return random_part(self.noisy_keys, self.is_shared)
+
+    @cached_property
+    def typical_pairs(self) -> np.ndarray:
+        """The pairs, without those that `select` picked for being hard."""
+        drawn = {self.noisy_keys[index] for index in self.random_part}
+        return self.pairs[[self.gold_keys[index] in drawn for index in self.pairs]] if drawn else self.pairs
 
     @cached_property
     def paired(self) -> Samples:
@@ -91,6 +102,9 @@ class Overlap:
             return "there is no gold"
         if not len(self.pairs):
             return "no gold sample is also in the noisy set"
+        if len(self.random_part):
+            drawn = len(self.typical_pairs)
+            return "" if drawn >= FEWEST_PAIRS else f"gold has only {drawn} of the samples that `select` drew at random"
         paired_elements = np.diff(self.gold.offsets)[self.pairs].sum()
         if len(self.pairs) < FEWEST_PAIRS or paired_elements < LEAST_PAIRED_SHARE * len(self.gold.labels):
             return f"too little of gold is also in the noisy set ({len(self.pairs):,} of {len(self.gold):,} samples)"
@@ -137,12 +151,10 @@ class Overlap:
         matching = sum(key in in_noisy for key in self.gold_keys)
         counts = (f"{count:,}" for count in (matching, len(self.gold), len(self.shared)))
         log.info("overlap: %s of %s gold samples match %s noisy samples", *counts)
+        if len(self.random_part):
+            log.info("gold comes from `select`, which drew %s of those at random", f"{len(self.random_part):,}")
         if disputed := sum(len(versions) > 1 for versions in self._versions.values()):
             log.warning("%s of gold's inputs occur more than once, with different labels", f"{disputed:,}")
-
-
-def _keys(samples: Samples) -> list[str]:
-    return [digest(samples.inputs[index]) for index in range(len(samples))]
 
 
 def _partners(gold_keys: list[str], noisy_keys: list[str]) -> Partners:

@@ -16,6 +16,7 @@ from noisybench.engine.identity import Identity
 from noisybench.engine.registry import Registry, configure, extend_spec, parse_spec, plugin_name
 from noisybench.engine.suite import CLEAN, Curve, Limit, Suite, Sweep
 from noisybench.protocol.experiment import Setting
+from noisybench.protocol.rounds import Rounds
 from noisybench.tasks import TASKS, Task
 
 
@@ -30,7 +31,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Cell:
-    """One result to compute. The clean bound has no method."""
+    """One result to compute. The clean bound has no method. With `rounds`, gold is picked from the noisy set."""
 
     suite: str
     profile: str
@@ -40,6 +41,7 @@ class Cell:
     setting: Setting
     backbone: Backbone
     method: Method | None
+    rounds: Rounds | None = None
 
     @property
     def key(self) -> tuple[str, str, str, int]:
@@ -52,7 +54,7 @@ class Cell:
     def fingerprints(self) -> dict[str, str]:
         """All that decides the score. A record with other fingerprints is stale."""
         setting = self.setting
-        plugins = Identity.of(setting.corruption, self.backbone, self.method)
+        plugins = Identity.of(setting.corruption, self.backbone, self.method, *filter(None, [self.rounds]))
         return {
             "data": setting.data,
             "parameters": digest(plugins.values, asdict(setting.split), setting.layer, setting.sources),
@@ -129,7 +131,8 @@ class Grid:
     def cell(self, place: Place, seed: int = 0) -> Cell:
         setting = replace(self._setting(place.row), data=self.data_fingerprint)
         backbone, method = self.backbone_plugin(place.backbone), self.method(place.method)
-        return Cell(self.suite.name, self.suite.profile, place, seed, self.task, setting, backbone, method)
+        rounds = self.suite.rounds_of(place.row)
+        return Cell(self.suite.name, self.suite.profile, place, seed, self.task, setting, backbone, method, rounds)
 
     def backbone_plugin(self, spec: str) -> Backbone:
         return self._plugin(Backbone, spec)
@@ -212,5 +215,9 @@ class Grid:
         """A variant that equals one of the suite's rows goes by that row's name, and so shares its records."""
         if "[" not in row:
             return row
-        setting = repr(self._setting(row))
-        return next((name for name in self.suite.named_rows if repr(self._setting(name)) == setting), row)
+
+        def data_of(spec: str) -> str:
+            return repr((self._setting(spec), self.suite.rounds_of(spec)))
+
+        data = data_of(row)
+        return next((name for name in self.suite.named_rows if data_of(name) == data), row)

@@ -11,7 +11,7 @@ FORMAT = 2
 COLUMNS_TITLE = "Selected methods"
 TABLE1_TITLE = "Table 1"
 
-Finding = Literal["collapse", "slope", "catch-up"]
+Finding = Literal["collapse", "slope", "catch-up", "gain"]
 
 
 @dataclass(frozen=True)

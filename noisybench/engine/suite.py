@@ -14,12 +14,14 @@ from noisybench.core.errors import UsageError, unknown
 from noisybench.engine.layout import COLUMNS_TITLE, TABLE1_TITLE, Finding
 from noisybench.engine.registry import Registry, parse_spec
 from noisybench.engine.suite_file import Table, is_suite_file, locate_suite, merged, read_table
+from noisybench.protocol.rounds import Rounds
 from noisybench.protocol.split import Split
 
 STANDARD = "standard"
 PROFILES = ("quick", STANDARD, "paper")
 CLEAN = "clean"
 NUMBER = r"([\d.]+(?:e-\d+)?)"
+ROUNDS_KEYS = [field.name for field in fields(Rounds)]
 
 
 def _check_keys(table: Table, known: Collection[str]) -> None:
@@ -153,24 +155,34 @@ class Suite(_Table):
         raise unknown(f"row of {self.name}", name, self.rows)
 
     def split_of(self, spec: str) -> Split:
+        return self._sets_of(spec).split
+
+    def rounds_of(self, spec: str) -> Rounds | None:
+        return self._sets_of(spec).rounds
+
+    def _sets_of(self, spec: str) -> _Sets:
         """The suite's split, changed by the row's, and then by the variant's brackets."""
         _, changes = parse_spec(spec)
         table = self.split | self.row(spec).split | changes
         try:
-            return _checked_split(table)
+            return _checked_sets(table)
         except ValueError as error:
             raise UsageError(f"suite {self.name}, row {spec}: {_explain(error)}") from None
 
 
-class _HasSplit(BaseModel):
+class _Sets(BaseModel):
     """Has pydantic check a split's types, and call a bad one `split.KEY`."""
 
     split: Split
+    rounds: Rounds | None
 
 
-def _checked_split(table: Table) -> Split:
-    _check_keys(table, [field.name for field in fields(Split)])
-    split = _HasSplit.model_validate({"split": table}).split
+def _checked_sets(table: Table) -> _Sets:
+    _check_keys(table, [*(field.name for field in fields(Split)), *ROUNDS_KEYS])
+    rounds = {key: table[key] for key in ROUNDS_KEYS if key in table}
+    # With rounds, all of gold is picked.
+    sets = _Sets.model_validate({"split": table | {"gold": 0} if rounds else table, "rounds": rounds or None})
+    split = sets.split
     for key, value in asdict(split).items():
         least = 0 if key == "gold" else 1
         if type(value) is int and value < least:
@@ -180,7 +192,7 @@ def _checked_split(table: Table) -> Split:
         raise ValueError("give split.gold, the size of the gold set")
     if split.test_from == "train" and split.test is None and not split.folds:
         raise ValueError("give split.test, the size of the test set")
-    return split
+    return sets
 
 
 def _explain(error: ValueError) -> str:

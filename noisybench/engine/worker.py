@@ -96,6 +96,8 @@ def _outcome(cell: Cell, sheet: Sheet | None, cache: FitCache) -> dict[str, Any]
     drawn = experiment.draw(cell.setting, cell.seed)
     trainer = CachedTrainer(cell.backbone, experiment.training_seed(cell.setting, cell.seed), cache=cache)
     began = time.process_time()
+    if cell.rounds:
+        drawn = cell.rounds.labelled(drawn, trainer)
     model = experiment.fit(cell.method, drawn, trainer)
     seconds = time.process_time() - began + sum(trainer.reused.values())
     exact = experiment.score(model, drawn, is_bound=cell.method is None)

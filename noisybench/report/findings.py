@@ -14,7 +14,7 @@ def finding(board: Board, sweep: SweepLayout) -> str:
     measured = lines(board, sweep, sweep.metrics[0])
     if not sweep.finding or not any(len(line.points) > 1 for line in measured):
         return ""
-    finders = {"collapse": _collapse, "slope": _slope, "catch-up": _catch_up}
+    finders = {"collapse": _collapse, "slope": _slope, "catch-up": _catch_up, "gain": _gain}
     return finders[sweep.finding](sweep, measured)
 
 
@@ -36,6 +36,16 @@ def _slope(sweep: SweepLayout, measured: list[Line]) -> str:
         if len(set(xs)) > 1:
             rows.append([text(line.label), f"{linear_regression(xs, means).slope / 10:+.4f}"])
     return table(["", f"change in {sweep.metrics[0]} per 0.1 of {text(sweep.x)}, by least squares"], rows)
+
+
+def _gain(sweep: SweepLayout, measured: list[Line]) -> str:
+    """The first curve's lead over the second, the third's over the fourth, and so on."""
+    columns = {}
+    for line, rival in zip(measured[::2], measured[1::2], strict=False):
+        level = {x: mean for x, mean, _ in rival.points if x is not None}
+        gains = {x: f"{mean - level[x]:+z.3f}" for x, mean, _ in line.points if x in level}
+        columns[text(f"{line.label} minus {rival.label}")] = gains
+    return table_by_x(text(sweep.x), columns, ",g")
 
 
 def _catch_up(sweep: SweepLayout, measured: list[Line]) -> str:
