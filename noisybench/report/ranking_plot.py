@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from noisybench.report.board import Board
 from noisybench.report.figures import COLOURS, Drawing
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 BEST, TIED, WORSE = "best", "tied with the best", "worse"
-STYLES = {
-    BEST: {"color": COLOURS[1]},
-    TIED: {"color": COLOURS[1], "markerfacecolor": "white"},
+STYLES: dict[str, dict[str, Any]] = {
+    BEST: {"color": COLOURS[1], "marker": "o"},
+    TIED: {"color": COLOURS[1], "marker": "o", "markerfacecolor": "white"},
     WORSE: {"color": "0.4", "marker": "s", "markersize": 5},
 }
 FEWEST_METHODS = 2
@@ -50,16 +50,16 @@ class RankingPlot(Drawing):
         lines = max(len(panel.dots) for panel in self.panels)
         figure.set_size_inches(1.6 + 4 * len(self.panels), 1.3 + 0.2 * lines)
         (row,) = figure.subplots(1, len(self.panels), squeeze=False)
-        legend = {}
+        legend: dict[str, Any] = {}
         for axes, panel in zip(row, self.panels, strict=True):
             self._draw_panel(axes, panel, lines)
             handles, labels = axes.get_legend_handles_labels()
             legend |= dict(zip(labels, handles, strict=True))
-        figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, frameon=False, columnspacing=1)
+        figure.legend(legend.values(), list(legend), loc="outside lower center", ncols=4, frameon=False)
 
     def _draw_panel(self, axes: Axes, panel: Panel, lines: int) -> None:
         for height, dot in enumerate(panel.dots):
-            style = {"marker": "o"} | STYLES[dot.verdict]
+            style = STYLES[dot.verdict]
             axes.plot([dot.lowest, dot.highest], [height, height], color=style["color"], lw=1.2)
             axes.plot(dot.mean, height, ls="", label=dot.verdict, **style)
         if panel.clean is not None:
