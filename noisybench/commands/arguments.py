@@ -1,11 +1,11 @@
 """Tidying and checking the arguments that several commands share."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from noisybench.core.errors import UsageError
 from noisybench.engine.store import Store
-from noisybench.formats.memory.arrays import is_arrays
+from noisybench.formats.memory import is_record
 from noisybench.formats.reading import Data, is_path
 
 Names = str | Path | Iterable[str | Path]
@@ -21,8 +21,8 @@ def as_list(names: Names) -> list[str]:
 def as_sets(sets: Data | Iterable[Data]) -> list[Data]:
     """One set or several. A list of dicts is one, unless they hold images' labels. A repeated path counts once."""
     is_several = isinstance(sets, list | tuple | set | Iterator)
-    listed = list(sets) if is_several else [sets]
-    if is_several and any(isinstance(each, Mapping) and not is_arrays(each) for each in listed[:1]):
+    listed: list[Data] = list(sets) if is_several else [sets]
+    if is_several and listed and is_record(listed[0]):
         return [listed]
     return as_list(listed) if all(map(is_path, listed)) else listed
 

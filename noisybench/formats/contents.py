@@ -53,5 +53,6 @@ class Contents:
         return replace(self, samples=self.samples.take(chosen), details=[self.details[index] for index in chosen])
 
     def with_samples(self, samples: Samples) -> Contents:
-        """With the labels and classes of these samples."""
-        return replace(self, samples=replace(self.samples, labels=samples.labels, classes=samples.classes))
+        """With the labels and classes of these samples, and no further labellings."""
+        own = self.samples
+        return replace(self, samples=Samples(own.task, own.inputs, samples.labels, samples.classes))

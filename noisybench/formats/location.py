@@ -5,8 +5,9 @@ from functools import cached_property
 from pathlib import Path
 
 from noisybench.core.errors import UsageError
+from noisybench.formats.file_bytes import decode, read_bytes
 from noisybench.formats.images.listing import SUFFIXES, refuse_unread
-from noisybench.formats.source import MAX_LINES, ReadOptions, check_limit, decode, format_suffix, read_bytes
+from noisybench.formats.source import MAX_LINES, ReadOptions, check_limit, format_suffix
 from noisybench.formats.unread import refuse_by_signature
 
 START = 5_000

@@ -13,6 +13,7 @@ from typing import Any
 
 from noisybench.core.errors import UsageError, unknown
 from noisybench.formats.built_in import BUILT_IN
+from noisybench.formats.file_bytes import garbles_utf8, read_bytes
 from noisybench.formats.format import ContentsSource, Format
 from noisybench.formats.hub_loading import PREFIX, is_dataset
 from noisybench.formats.images.agreement import check_agreement
@@ -21,7 +22,7 @@ from noisybench.formats.images.trainable import check_trainable_size
 from noisybench.formats.joining import share_pos
 from noisybench.formats.location import Location
 from noisybench.formats.memory import read_data
-from noisybench.formats.source import AUTO, NeedsOption, ReadOptions, Source, count, flag, garbles_utf8, read_bytes
+from noisybench.formats.source import AUTO, NeedsOption, ReadOptions, Source, count, flag
 from noisybench.formats.text.offsets.agreement import cut_like_the_first
 from noisybench.formats.unread import refuse_by_look
 from noisybench.tasks import TAGGING

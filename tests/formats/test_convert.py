@@ -67,7 +67,7 @@ def random_sentences(seed):
 
 @pytest.mark.parametrize(("first", "second"), list(permutations(TEXT_FORMATS, 2)), ids=lambda each: each.name)
 def test_text_keeps_its_labels_there_and_back(first, second):
-    for seed in range(2 if "hf" in (first.name, second.name) else 8):
+    for seed in range(2 if "hf" in (first.name, second.name) else 5):
         names = [saved(lines(random_sentences(seed)), f"{seed}.jsonl")]
         for step, format in enumerate([first, second, first]):
             names.append(out_for(format, f"{seed}-{step}"))

@@ -8,6 +8,7 @@ import pytest
 from tagged_files import EXPECTED, SAVED, content, records, saved
 
 import noisybench as nb
+from noisybench.commands.arguments import as_sets
 from noisybench.formats.reading import read_one
 from noisybench.testing import tiny_samples
 
@@ -157,3 +158,17 @@ def test_images_in_memory_are_written_as_they_come_back(task):
             == 1
             > nb.score(returned, given)[task.metrics[0]]
         )
+
+
+def test_samples_bring_their_sources():
+    truth = tiny_samples(nb.TAGGING)
+    given = truth.with_labels(truth.labels * 0).with_sources({"ann": truth.labels, "bob": truth.labels})
+    assert list(nb.read(given)[0].sources) == ["ann", "bob"]
+    with pytest.raises(nb.UsageError, match="the further labellings"):
+        nb.convert(given, "out.csv")
+
+
+def test_one_set_is_told_from_several():
+    arrays, pairs = {"masks": np.zeros((1, 2, 2))}, [("a", {"entities": []})] * 2
+    given = [(), "a", ["a", "b", "a"], records(), [records()] * 2, ["a", records()], pairs, arrays, ["a", arrays]]
+    assert [len(as_sets(each)) for each in given] == [0, 1, 2, 1, 2, 2, 1, 1, 2]

@@ -14,7 +14,7 @@ from tagged_files import CLASSES, SAVED, columns, lines, records, saved
 
 import noisybench as nb
 from noisybench.engine.registry import Registry, configure
-from noisybench.formats.source import read_bytes
+from noisybench.formats.file_bytes import read_bytes
 
 TWO_TAG_COLUMNS = "Mira B-PER B-PER\nleft O O\nQuenby B-LOC O\n"
 

@@ -16,10 +16,11 @@ from noisybench.core.errors import UsageError
 from noisybench.core.inputs import Images
 from noisybench.core.samples import IGNORE, Samples
 from noisybench.formats.contents import Contents, Details
+from noisybench.formats.file_bytes import read_bytes, write_bytes
 from noisybench.formats.images.files import read_picture
 from noisybench.formats.images.fresh import Sample, image_of
 from noisybench.formats.images.pixels import photo
-from noisybench.formats.source import MAX_CLASSES, MAX_IDX_BYTES, Source, check_limit, quoted, read_bytes, write_bytes
+from noisybench.formats.source import MAX_CLASSES, MAX_IDX_BYTES, Source, check_limit, quoted
 from noisybench.formats.trees import copy_files, copy_tree
 from noisybench.tasks.classification.task import CLASSIFICATION
 
@@ -83,9 +84,9 @@ def write_class_folders(contents: Contents, out: Path) -> None:
     if not contents.has_images:
         raise UsageError("classes mean nothing without their images: name those with --images")
     samples = contents.samples
-    for name in samples.classes:
-        if not FOLDER_NAME.fullmatch(name):
-            raise UsageError(f"a folder cannot be named after the class {quoted(name)}: rename it")
+    for class_name in samples.classes:
+        if not FOLDER_NAME.fullmatch(class_name):
+            raise UsageError(f"a folder cannot be named after the class {quoted(class_name)}: rename it")
     for index in np.flatnonzero(samples.labels != IGNORE).tolist():
         name, image = image_of(contents, index, index + 1)
         folder = out / samples.classes[samples.labels[index]]

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from noisybench.core.errors import UsageError
+from noisybench.formats.file_bytes import decode, read_bytes
 from noisybench.formats.images.labelmap import is_labelmap, read_labelmap
-from noisybench.formats.source import BOM, decode, quoted, read_bytes
+from noisybench.formats.source import BOM, quoted
 
 NUMBER = r"\d++(?:\.\d++)?(?:[eE][+-]?\d+)?\b"
 COLOUR = re.compile(rf"#([0-9a-fA-F]{{6}})\b|(?<![\w.])-?{NUMBER}(?:[\s,;]+-?{NUMBER}){{2,}}")

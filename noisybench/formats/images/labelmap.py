@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from noisybench.core.errors import UsageError
-from noisybench.formats.source import BOM, decode, quoted, read_bytes
+from noisybench.formats.file_bytes import decode, read_bytes
+from noisybench.formats.source import BOM, quoted
 
 NAME = "labelmap.txt"
 HEADER = "# label:color_rgb:parts:actions"

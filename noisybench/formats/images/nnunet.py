@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from noisybench.core.errors import UsageError
+from noisybench.formats.file_bytes import decode, read_bytes
 from noisybench.formats.images.class_names import meaning_of_names
 from noisybench.formats.images.colour_map import ColourMap, Entry, composed
 from noisybench.formats.images.files import read_picture
@@ -19,7 +20,7 @@ from noisybench.formats.images.mask_folder import MaskFolder
 from noisybench.formats.images.meanings import Meaning
 from noisybench.formats.images.photos import PhotoFiles
 from noisybench.formats.images.pixels import photo
-from noisybench.formats.source import BOM, ReadOptions, decode, quoted, read_bytes
+from noisybench.formats.source import BOM, ReadOptions, quoted
 
 DESCRIPTION, MASKS = "dataset.json", "labelsTr"
 CHANNEL_FILE = re.compile(r"(.+)_\d{4}")

@@ -8,7 +8,7 @@ from noisybench.core.errors import UsageError
 from noisybench.core.samples import Samples
 from noisybench.formats.hub import read_table
 from noisybench.formats.hub_table import Table
-from noisybench.formats.memory.arrays import SamplesSource, read_arrays
+from noisybench.formats.memory.arrays import SamplesSource, is_arrays, read_arrays
 from noisybench.formats.memory.rows import Pairs, ReadText, Records, is_pair, read_frame
 from noisybench.formats.source import ReadOptions, Source
 
@@ -29,6 +29,13 @@ def read_data(name: str, data: Any, options: ReadOptions, read_text: ReadText) -
     if isinstance(data, Sequence) and all(map(is_pair, data)):
         return Pairs(name, data, read_text)
     raise UsageError(f"{name} is not {KINDS}")
+
+
+def is_record(data: Any) -> bool:
+    """Whether it is one row of a set, and not a whole set."""
+    if isinstance(data, Mapping):
+        return not (is_arrays(data) or _is_a(data, "datasets", "DatasetDict"))
+    return is_pair(data) and isinstance(data[0], str)
 
 
 def _is_a(data: object, library: str, kind: str) -> bool:

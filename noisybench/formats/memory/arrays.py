@@ -27,18 +27,17 @@ class SamplesSource(ContentsSource):
     def __init__(self, name: str, samples: Samples) -> None:
         if not len(samples):
             raise UsageError(f"{name} is empty")
-        plain = Samples(samples.task, samples.inputs, samples.labels, samples.classes)
+        plain = Samples(samples.task, samples.inputs, samples.labels, samples.classes, sources=samples.sources)
         super().__init__(name, Contents(plain), next(each for each in WRITTEN_AS if each.works_on(samples.task.name)))
-        self.description = "samples in memory" + ("; their sources are not used" if samples.sources else "")
+        self.description = "samples in memory"
 
     def data(self, relabelled: Samples) -> Any:
         """Its own classes keep their numbers."""
-        return with_classes(
-            replace(self.samples, labels=relabelled.labels, classes=relabelled.classes), self._and(relabelled)
-        )
+        classes = tuple(dict.fromkeys([*self.classes, *relabelled.classes]))
+        return replace(self.samples, labels=with_classes(relabelled, classes).labels, classes=classes)
 
-    def _and(self, relabelled: Samples) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*self.classes, *relabelled.classes]))
+    def contents(self) -> Contents:
+        return replace(super().contents(), left_out=["the further labellings"] * bool(self.samples.sources))
 
 
 class ArrayMasks(Masks):

@@ -10,9 +10,10 @@ import numpy as np
 from noisybench.core.errors import UsageError
 from noisybench.core.samples import Samples
 from noisybench.formats.contents import Contents
+from noisybench.formats.file_bytes import write_bytes
 from noisybench.formats.format import Format
 from noisybench.formats.location import Location
-from noisybench.formats.source import ReadOptions, Source, count, format_suffix, quoted, write_bytes
+from noisybench.formats.source import ReadOptions, Source, count, format_suffix, quoted
 from noisybench.formats.text import writing
 from noisybench.formats.text.details import records_of, taken_names
 from noisybench.formats.text.recognition import read_text

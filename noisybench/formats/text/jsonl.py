@@ -10,7 +10,8 @@ from typing import Any
 
 from noisybench.core.errors import UsageError
 from noisybench.formats.contents import Contents
-from noisybench.formats.source import ReadOptions, write_bytes
+from noisybench.formats.file_bytes import write_bytes
+from noisybench.formats.source import ReadOptions
 from noisybench.formats.text.cells import with_items
 from noisybench.formats.text.details import contents_of
 from noisybench.formats.text.notation import parse_names

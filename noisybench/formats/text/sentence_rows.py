@@ -12,7 +12,8 @@ from typing import Any
 
 from noisybench.core.errors import UsageError
 from noisybench.formats.contents import Contents
-from noisybench.formats.source import BOM, NeedsOption, ReadOptions, write_bytes
+from noisybench.formats.file_bytes import write_bytes
+from noisybench.formats.source import BOM, NeedsOption, ReadOptions
 from noisybench.formats.text.cells import is_list, items, with_items, words
 from noisybench.formats.text.column_names import POS_NAMES, TAG_NAMES, TOKEN_NAMES, by_name, document_column
 from noisybench.formats.text.columns import Row, chosen_column, column

@@ -17,7 +17,8 @@ import numpy as np
 from noisybench.core.errors import UsageError
 from noisybench.core.inputs import Sentences
 from noisybench.formats.contents import Contents
-from noisybench.formats.source import BOM, ReadOptions, write_bytes
+from noisybench.formats.file_bytes import write_bytes
+from noisybench.formats.source import BOM, ReadOptions
 from noisybench.formats.text.column_names import document_column
 from noisybench.formats.text.columns import find_columns
 from noisybench.formats.text.dialects import BLANKS, find_dialect, is_break, looks_like_comment, stripped

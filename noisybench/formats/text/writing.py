@@ -69,7 +69,7 @@ def _rows(contents: Contents, index: int, record: dict[str, Any]) -> Iterator[di
 def csv_text(contents: Contents, separator: str) -> str:
     rows, text = csv_rows(contents), io.StringIO()
     # Between tabs, only quotes around every cell show that a quotation mark is not plain text.
-    quoting = csv.QUOTE_ALL if separator == "\t" else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_ALL if separator == "\t" else csv.QUOTE_MINIMAL
     titles = list(dict.fromkeys(title for row in rows for title in row))
     writer = csv.DictWriter(text, titles, delimiter=separator, quoting=quoting)
     writer.writeheader()

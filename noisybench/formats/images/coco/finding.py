@@ -5,9 +5,10 @@ from itertools import product
 from pathlib import Path, PureWindowsPath
 
 from noisybench.core.errors import UsageError
+from noisybench.formats.file_bytes import read_bytes
 from noisybench.formats.images.coco.document import looks_like_coco
 from noisybench.formats.images.layout import IMAGE_FOLDERS
-from noisybench.formats.source import quoted, read_bytes
+from noisybench.formats.source import quoted
 
 ANNOTATIONS = "annotations"
 

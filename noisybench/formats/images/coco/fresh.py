@@ -9,12 +9,13 @@ import numpy as np
 from noisybench.core.errors import UsageError
 from noisybench.core.samples import IGNORE
 from noisybench.formats.contents import Contents
+from noisybench.formats.file_bytes import write_bytes
 from noisybench.formats.images.coco.document import Entry
 from noisybench.formats.images.coco.instances import regions_of
 from noisybench.formats.images.coco.shapes import fields_of
 from noisybench.formats.images.colour_meanings import is_background
 from noisybench.formats.images.fresh import Sample, samples_in
-from noisybench.formats.source import format_suffix, write_bytes
+from noisybench.formats.source import format_suffix
 
 
 def write_coco(parts: Iterable[Contents], out: Path) -> None:

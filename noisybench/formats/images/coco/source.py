@@ -11,6 +11,7 @@ import numpy as np
 from noisybench.core.errors import UsageError
 from noisybench.core.samples import IGNORE, Samples
 from noisybench.formats.contents import Contents, Details
+from noisybench.formats.file_bytes import write_bytes
 from noisybench.formats.images.class_names import meaning_of_names
 from noisybench.formats.images.coco.categories import Categories
 from noisybench.formats.images.coco.document import Document, Entry
@@ -25,7 +26,7 @@ from noisybench.formats.images.meanings import Meaning
 from noisybench.formats.images.photos import PhotoFiles
 from noisybench.formats.images.picture import Picture
 from noisybench.formats.location import Location
-from noisybench.formats.source import Part, ReadOptions, write_bytes
+from noisybench.formats.source import Part, ReadOptions
 from noisybench.formats.trees import copy_files, copy_tree
 from noisybench.tasks.segmentation.task import masks_of
 

@@ -10,9 +10,10 @@ from typing import Any
 
 from noisybench.core.errors import UsageError
 from noisybench.formats.contents import Contents
+from noisybench.formats.file_bytes import write_bytes
 from noisybench.formats.format import Format
 from noisybench.formats.location import Location
-from noisybench.formats.source import ReadOptions, Source, write_bytes
+from noisybench.formats.source import ReadOptions, Source
 from noisybench.formats.text.column_names import TAG_NAMES, by_name
 from noisybench.formats.text.offsets.fresh import label_studio_text, lost_from, spans_text
 from noisybench.formats.text.offsets.json_file import JsonFile, encoded

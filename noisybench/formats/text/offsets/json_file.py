@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from noisybench.core.errors import UsageError
-from noisybench.formats.source import write_bytes
+from noisybench.formats.file_bytes import write_bytes
 
 DECODER = json.JSONDecoder()
 GAP = re.compile(r"[\s\ufeff,:]*")
