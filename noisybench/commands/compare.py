@@ -29,6 +29,7 @@ from noisybench.engine.cores import sharing_work, using_cores
 from noisybench.engine.pool import shared_with_workers
 from noisybench.engine.registry import Registry
 from noisybench.engine.store import Record, Store
+from noisybench.formats.format import Format
 from noisybench.formats.reading import Data
 from noisybench.formats.source import ReadOptions
 from noisybench.report.markdown import join, text
@@ -145,7 +146,7 @@ def _read(
     given: Arguments, test: Data | None, registry: Registry, methods: list[str], folds: int, out: str | Path | None
 ) -> ComparedSets:
     """All that can be refused is refused before anything is announced."""
-    sets = UserSets.read(given.noisy, given.gold, given.also, given.options, test)
+    sets = UserSets.read(given.noisy, given.gold, given.also, given.options, test, registry.all(Format))
     file, tested = (sets.files[1], sets.gold) if sets.test is None else (sets.files[-1], sets.test)
     if not 2 <= folds <= len(tested):
         raise UsageError(f"--folds must be from 2 to the {len(tested)} samples of {file.name}, not {folds}")

@@ -247,3 +247,14 @@ def test_the_format_in_the_docs_joins_every_command(cli):
     assert nb.score("a.txt", "data.txt", input_format=["slashes", None], plugins="slashes.py")["span-f1"] == 1
     saved(code.replace("labels.clip(0)", "labels * 0"), "careless.py")
     assert [each.check for each in nb.check("careless.py") if each.status == "failed"] == ["reads what it writes"]
+
+
+def test_a_part_of_a_dataset_or_of_idx_files():
+    nb.convert(RICH, "whole", output_format="hf")
+    read_one("whole", nb.ReadOptions()).write_some([0, 2], Path("rows"))
+    assert nb.convert("rows", output_format="jsonl").data == RICH[::2]
+    Path("labels-idx1").write_bytes(bytes([0, 0, 8, 1, 0, 0, 0, 3, 7, 8, 9]))
+    Path("images-idx3").write_bytes(bytes([0, 0, 8, 3, 0, 0, 0, 3, 0, 0, 0, 1, 0, 0, 0, 2, *range(6)]))
+    read_one("labels-idx1", nb.ReadOptions()).write_some([0, 2], Path("part"))
+    written = {file.as_posix(): nb.read_image(file).tolist() for file in Path("part").rglob("*.png")}
+    assert written == {"part/7/1.png": [[0, 1]], "part/9/3.png": [[4, 5]]}

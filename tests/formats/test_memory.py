@@ -172,3 +172,13 @@ def test_one_set_is_told_from_several():
     arrays, pairs = {"masks": np.zeros((1, 2, 2))}, [("a", {"entities": []})] * 2
     given = [(), "a", ["a", "b", "a"], records(), [records()] * 2, ["a", records()], pairs, arrays, ["a", arrays]]
     assert [len(as_sets(each)) for each in given] == [0, 1, 2, 1, 2, 2, 1, 1, 2]
+
+
+def test_compare_ranks_data_in_memory_as_it_ranks_files():
+    truth = tiny_samples(nb.TAGGING)
+    sets = [nb.corrupt(truth.take(range(12, 48)), corruption="missing")["data"], truth.take(range(12))]
+    files = [nb.convert(each, f"{index}.conll").out for index, each in enumerate(sets)]
+    rankings = [
+        nb.compare(*each, methods="combined", backbone="crf", folds=2, jobs=1).ranking for each in (sets, files)
+    ]
+    pd.testing.assert_frame_equal(*(each.drop(columns="seconds", errors="ignore") for each in rankings))
