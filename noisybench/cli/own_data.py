@@ -73,6 +73,9 @@ def correct(
     fill: Annotated[bool, Option("--fill", help="Label what is unlabelled, and keep the given labels.")] = False,
     method: Annotated[str | None, Option(metavar="NAME", help="Take this method's labels. Default: choose.")] = None,
     backbone: Backbone = None,
+    train_on: Annotated[
+        int | None, Option(metavar="N", help="Run the method on N masks. Default: 100 million pixels' worth.")
+    ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
     force: Force = False,
@@ -80,8 +83,9 @@ def correct(
     **reading: Any,
 ) -> None:
     """Write your noisy set back with better labels."""
-    chosen: dict[str, Any] = {"also": also, "fill": fill, "method": method, "backbone": backbone, "seed": seed}
-    print(nb.correct(noisy, gold, out, jobs=jobs, force=force, plugins=plugins, **chosen, **reading).report)
+    chosen: dict[str, Any] = {"also": also, "fill": fill, "method": method, "backbone": backbone}
+    chosen |= {"train_on": train_on, "seed": seed, "jobs": jobs}
+    print(nb.correct(noisy, gold, out, force=force, plugins=plugins, **chosen, **reading).report)
 
 
 @app.command()

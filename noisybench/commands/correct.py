@@ -11,20 +11,22 @@ import numpy as np
 from noisybench.commands.arguments import Names, as_list, as_sets, check_counts
 from noisybench.core.errors import UsageError
 from noisybench.core.plugins import Backbone, Method
-from noisybench.curation.changes import changes_table, list_changes, write_changes
+from noisybench.curation.changes import changes_table, write_changes
 from noisybench.curation.correcting import correct_samples
+from noisybench.curation.division import Division
 from noisybench.curation.estimate import Estimate
-from noisybench.curation.overlap import Overlap
-from noisybench.curation.page import scenes_of, write_page
+from noisybench.curation.findings import Findings
+from noisybench.curation.page import write_page
 from noisybench.curation.progress import showing_progress
 from noisybench.curation.sets import UserSets
 from noisybench.curation.tables import suspects_table, write_table
-from noisybench.engine.cores import using_cores
+from noisybench.engine.cores import sharing_work, using_cores
 from noisybench.engine.registry import Registry
 from noisybench.formats.format import Format
 from noisybench.formats.output import check_outputs, named_after, replacing
+from noisybench.formats.parts import joined
 from noisybench.formats.reading import Data
-from noisybench.formats.source import ReadOptions
+from noisybench.formats.source import ReadInParts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,6 +69,7 @@ def correct(
     fill: bool = False,
     method: str | None = None,
     backbone: str | None = None,
+    train_on: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
     force: bool = False,
@@ -76,48 +79,59 @@ def correct(
     """Write the noisy set with better labels, in its own format, and beside it the changes and the suspects.
 
     `also` names other labellings of its samples. With `fill`, the unlabelled elements get labels, and the others keep
-    theirs. `options` are those of `ReadOptions`.
+    theirs. `train_on` is how many masks to run the method on; the others follow its example.
+    `options` are those of `ReadOptions`.
     """
     if seed < 0:
         raise UsageError(f"--seed cannot be negative, as {seed} is")
     check_counts(jobs=jobs)
     registry, out = Registry(as_list(plugins)), None if out is None else Path(out)
     _check_names(registry, method, backbone, task=None)
-    sets = UserSets.read(noisy, gold, as_sets(also), ReadOptions.of(options), formats=registry.all(Format))
-    source, before = sets.files[0], sets.noisy
+    sets = UserSets.read(noisy, gold, as_sets(also), ReadInParts.of(options), formats=registry.all(Format))
+    source, classes = sets.files[0], sets.noisy_parts.classes
     table, suspects_file, page = beside = [out and named_after(out, ending) for ending in ENDINGS]
     if out:
         check_outputs(out, sets.files, force, beside=list(filter(None, beside)))
-    source.check_can_hold(before.classes)
-    _check_names(registry, method, backbone, before.task.name)
+    else:
+        sets.noisy_parts.check_fits(np.arange(len(source)))
+    source.check_can_hold(classes)
+    _check_names(registry, method, backbone, source.task.name)
+    division = Division.of(sets, train_on, fill, seed)
+    overlap = division.overlap()
     sets.announce()
 
-    with using_cores(jobs), showing_progress() as progress:
-        overlap = Overlap.of(before, sets.gold)
+    # No output takes its place before all of them are whole.
+    with using_cores(jobs), showing_progress() as progress, ExitStack() as outputs:
         overlap.announce()
         outcome = correct_samples(overlap, registry, method, backbone, fill, seed, progress)
-        progress.stage = "writing"
-        after, from_gold = source.as_written(outcome.new.samples), set(overlap.shared.tolist())
-        listed = list_changes(source, range(len(before)), before, after, outcome.new.confidence, from_gold)
-        changes = changes_table(listed, before.task)
-        suspects = suspects_table(source, overlap, outcome.new.result)
+        found, data = Findings(source, has_page=out is not None), None
+        with sharing_work([outcome.trainer.plugin], registry.files):
+            parts = found.parts(division, overlap, outcome, progress)
+            if out:
+                source.write_parts(parts, outputs.enter_context(replacing(out)))
+            else:
+                data = source.data(joined(parts))
+        changes, suspects = changes_table(found.changes, source.task), suspects_table(source, found.suspects)
         if out and table and suspects_file and page:
-            scenes = scenes_of(listed, range(len(before)), before, after, total=len(before))
-            # No output takes its place before all of them are whole.
-            with ExitStack() as outputs:
-                source.write(after, outputs.enter_context(replacing(out)))
-                write_changes(changes, outputs.enter_context(replacing(table)))
-                write_table(suspects, outputs.enter_context(replacing(suspects_file)))
-                write_page(
-                    source, before.classes, listed, scenes, out, outcome.method, outputs.enter_context(replacing(page))
-                )
+            write_changes(changes, outputs.enter_context(replacing(table)))
+            write_table(suspects, outputs.enter_context(replacing(suspects_file)))
+            new_page = outputs.enter_context(replacing(page))
+            write_page(source, classes, found.changes, found.scenes, out, outcome.method, new_page)
 
-    elements, changed = len(before.labels), int(np.count_nonzero(before.labels != after.labels))
-    files = f"Corrected set: {out}\nTable of changes: {table}\nSuspects: {suspects_file}\nReview page: {page}\n"
-    report = (
-        f"{files if out else ''}Changed {changed:,} of {elements:,} labels ({changed / elements:.1%}).\n"
-        f"{outcome.reason}\n{outcome.measurement}"
-    )
+    elements, changed = int(sets.noisy_parts.sizes.sum()), found.changed_elements
+    files = [
+        f"Corrected set: {out}",
+        f"Table of changes: {table}",
+        f"Suspects: {suspects_file}",
+        f"Review page: {page}",
+    ]
+    lines = [
+        *(files if out else []),
+        f"Changed {changed:,} of {elements:,} labels ({changed / elements:.1%}).",
+        *([str(division)] if len(division.untrained) else []),
+        outcome.reason,
+        outcome.measurement,
+    ]
     return Correction(
         out=out,
         table=table,
@@ -125,15 +139,15 @@ def correct(
         changes=changes,
         elements=elements,
         changed=changed,
-        overlap=len(from_gold),
+        overlap=found.samples_from_gold,
         suspects_table=suspects_file,
         suspects=suspects,
         method=outcome.method,
         backbone=outcome.backbone,
         reason=outcome.reason,
         estimate=outcome.estimate,
-        report=report,
-        data=None if out else source.data(after),
+        report="\n".join(lines),
+        data=data,
     )
 
 

@@ -11,6 +11,7 @@ from math import log2
 from noisybench.core.errors import DataMissing, Unsupported
 from noisybench.core.plugins import Backbone, Preparation
 from noisybench.core.samples import Samples, concat
+from noisybench.curation.overlap import NOTHING_BEYOND, Beyond
 from noisybench.curation.progress import Progress, roughly
 from noisybench.curation.roles import THOROUGH, fast_backbone, thorough_backbone
 from noisybench.curation.trial import BackboneTrial, relative_size
@@ -49,19 +50,26 @@ def demanded_gain(encoding_seconds: float, size: float) -> float:
 
 
 def choose_backbone(
-    registry: Registry, named: str | None, noisy: Samples, gold: Samples, seed: int, fits: int, progress: Progress
+    registry: Registry,
+    named: str | None,
+    noisy: Samples,
+    gold: Samples,
+    seed: int,
+    fits: int,
+    progress: Progress,
+    beyond: Beyond = NOTHING_BEYOND,
 ) -> BackboneChoice:
     """It first says what may be downloaded, and how long the job should take: as long as so many `fits`."""
     task = noisy.task.name
     fast, thorough = fast_backbone(registry, task), thorough_backbone(registry, task)
     if named or thorough is None:
         plugin = registry.get(Backbone, named, task) if named else fast
-        preparation = _on_one_core(plugin, noisy, gold)
+        preparation = _on_one_core(plugin, noisy, gold, beyond)
         _announce(_training_time(plugin, noisy, fits), f"before that, {plugin.name} will", preparation)
         _locate(plugin, preparation, progress)
         return BackboneChoice(plugin, named or plugin.name, "You named it." if named else "It is the task's default.")
     try:
-        preparation = _on_one_core(thorough, noisy, gold)
+        preparation = _on_one_core(thorough, noisy, gold, beyond)
         training = ", or ".join(_training_time(each, noisy, fits) for each in (fast, thorough))
         _announce(training, f"if {thorough.name} looks worth it, that will first", preparation)
         with sharing_work([fast, thorough], registry.files):
@@ -72,9 +80,13 @@ def choose_backbone(
     return BackboneChoice(plugin, plugin.name, reason)
 
 
-def _on_one_core(backbone: Backbone, noisy: Samples, gold: Samples) -> Preparation:
+def _on_one_core(backbone: Backbone, noisy: Samples, gold: Samples, beyond: Beyond) -> Preparation:
     with using_cores(1):
-        return backbone.preparation(concat([noisy, gold]))
+        own = backbone.preparation(concat([noisy, gold]))
+        if beyond.example is None:
+            return own
+        seconds_each = backbone.preparation(beyond.example).seconds / len(beyond.example)
+        return Preparation(own.download, own.seconds + seconds_each * len(beyond.keys))
 
 
 def _without_library_text(error: Exception) -> str:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import call
 from typing import Any
 
 from noisybench.core.errors import Unsupported, UsageError
 from noisybench.core.plugins import Method
+from noisybench.core.trainer import Trainer
 from noisybench.curation.backbone_choice import BackboneChoice, choose_backbone
 from noisybench.curation.estimate import Estimate, Tried, estimate, how_to_measure, tried_on_a_fold
 from noisybench.curation.harm import measured_harm, unmeasured_harm
@@ -21,6 +22,7 @@ from noisybench.curation.roles import DEFAULT, default_method, fast_backbone
 from noisybench.curation.rules import Rules
 from noisybench.engine.cores import sharing_work, side_by_side
 from noisybench.engine.registry import Registry
+from noisybench.tasks.imitation import Imitation
 
 USUAL_FITS = 8
 """A method takes about as long as so many fits on the noisy set."""
@@ -31,7 +33,10 @@ log = logging.getLogger("noisybench")
 
 @dataclass(frozen=True, eq=False)
 class Corrected:
-    """`reason` says what was chosen, and why. `measurement` gives the estimate, or says why there is none."""
+    """`reason` says what was chosen, and why. `measurement` gives the estimate, or says why there is none.
+
+    `imitation` is for the samples beyond the overlap, if there are any for a method to change.
+    """
 
     new: NewLabels
     method: str
@@ -39,6 +44,9 @@ class Corrected:
     reason: str
     estimate: Estimate | None
     measurement: str
+    rules: Rules
+    trainer: Trainer
+    imitation: Imitation | None
 
 
 def correct_samples(
@@ -60,7 +68,9 @@ def correct_samples(
     name, rules = method or plugin.name, Rules.of(overlap.gold, fill)
     rules.announce(overlap)
     if rules.allow_a_change(overlap.rest):
-        choice = choose_backbone(registry, backbone, overlap.rest, overlap.gold, seed, USUAL_FITS, progress)
+        choice = choose_backbone(
+            registry, backbone, overlap.rest, overlap.gold, seed, USUAL_FITS, progress, overlap.beyond
+        )
         progress.begin(f"running {name} with {choice.name}")
     else:
         fast = fast_backbone(registry, task)
@@ -73,7 +83,8 @@ def correct_samples(
     ]
     # The default tries itself on gold. Any other method's second run, for the estimate, can begin at once: in a
     # process, since nothing says that a method is safe in threads.
-    runs_twice = not is_default and not overlap.why_unmeasurable and rules.allow_a_change(overlap.rest)
+    needs_a_trial = not (is_default or overlap.why_unmeasurable or overlap.beyond.keys)
+    runs_twice = needs_a_trial and rules.allow_a_change(overlap.rest)
     with sharing_work([choice.plugin], registry.files, allow_threads=not runs_twice):
         outcomes: Iterator[Any] = side_by_side(call, runs) if runs_twice else map(call, runs)
         try:
@@ -81,13 +92,29 @@ def correct_samples(
         except Unsupported as cause:
             where = "here" if len(overlap.gold) else "without GOLD"
             raise UsageError(f"{name} cannot run {where}: {cause}") from None
+        new, imitation = _with_imitation(new, overlap, rules, trainer, progress)
         measured, measurement = _measure(new, overlap, rules, partial(next, outcomes), progress)
         if not is_default and new.result is not None:
             progress.stage = "looking for signs of harm"
             harm = measured_harm(measured) if measured else unmeasured_harm(plugin, problem, new.result.labels, rules)
             if harm:
                 log.warning("%s may have made your labels worse: %s. It is safer to leave out --method", name, harm)
-    return Corrected(new, name, choice.name, _reason(name, new, choice, is_named=bool(method)), measured, measurement)
+    reason = _reason(name, new, choice, is_named=bool(method))
+    return Corrected(new, name, choice.name, reason, measured, measurement, rules, trainer, imitation)
+
+
+def _with_imitation(
+    new: NewLabels, overlap: Overlap, rules: Rules, trainer: Trainer, progress: Progress
+) -> tuple[NewLabels, Imitation | None]:
+    """It labels most of a large set, so the estimate rests on its labels for paired gold, which it does not learn."""
+    if new.result is None or not overlap.beyond.keys:
+        return new, None
+    progress.begin("learning to relabel the other masks in the same way")
+    in_noisy = set(overlap.noisy_keys)
+    unpaired = overlap.gold.take([index for index, key in enumerate(overlap.gold_keys) if key not in in_noisy])
+    imitation = Imitation.learn(overlap.rest, new.result.labels, unpaired, trainer, rules.fill)
+    held_out = None if overlap.why_unmeasurable else imitation.result(overlap.paired).labels
+    return replace(new, result=replace(new.result, held_out=held_out)), imitation
 
 
 def _measure(

@@ -80,7 +80,7 @@ def estimate_from(overlap: Overlap, tested: np.ndarray, labels: np.ndarray, in_s
     truth, units = overlap.gold.take(tested), overlap.units(tested)
     before = tallies_by_unit(truth, overlap.paired.take(tested).labels, units)
     after = tallies_by_unit(truth, labels, units)
-    rest_per_tested = len(overlap.rest.labels) / len(truth.labels)
+    rest_per_tested = (len(overlap.rest.labels) + overlap.beyond.elements) / len(truth.labels)
     return Estimate(
         truth.task.metrics[0],
         _of_whole_set(overlap, overlap.noisy.take(overlap.shared).labels, before, rest_per_tested),
@@ -113,6 +113,6 @@ def _of_whole_set(overlap: Overlap, in_shared: np.ndarray, sampled: np.ndarray, 
         return Interval(whole, whole, whole)
     # The rest is a sample too, so a small one strays from the tested samples for reasons of its own.
     rest = score_interval(task, sampled, widening=1 + 1 / rest_per_tested)
-    rest_share = len(overlap.rest.labels) / len(overlap.noisy.labels)
+    rest_share = 1 - len(careful.labels) / (len(overlap.noisy.labels) + overlap.beyond.elements)
     low, high = (whole + rest_share * (end - rest.value) for end in (rest.low, rest.high))
     return Interval(whole, max(0.0, low), min(1.0, high))

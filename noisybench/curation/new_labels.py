@@ -10,6 +10,7 @@ from noisybench.core.model import Model
 from noisybench.core.plugins import Method, Problem
 from noisybench.core.result import Result
 from noisybench.core.samples import IGNORE, Samples
+from noisybench.core.trainer import Trainer
 from noisybench.curation.overlap import Overlap
 from noisybench.curation.rules import Rules
 
@@ -27,11 +28,17 @@ class NewLabels:
 
 
 def new_labels(method: Method, problem: Problem, overlap: Overlap, rules: Rules) -> NewLabels:
+    result = _result(method, problem, rules) if rules.allow_a_change(overlap.rest) else None
+    return with_golds_labels(result, overlap, rules, problem.backbone)
+
+
+def with_golds_labels(result: Result | None, overlap: Overlap, rules: Rules, trainer: Trainer) -> NewLabels:
+    """`result` is for the samples that are not in gold."""
     noisy = overlap.noisy
+    if result is not None and not len(overlap.shared):
+        return NewLabels(noisy.with_labels(result.labels), result.confidence.astype(np.float16, copy=False), result)
     labels, confidence = noisy.labels.copy(), np.zeros(len(noisy.labels), dtype=np.float16)
-    result = None
-    if rules.allow_a_change(overlap.rest):
-        result = _result(method, problem, rules)
+    if result is not None:
         _put(labels, noisy, overlap.unshared, result.labels)
         _put(confidence, noisy, overlap.unshared, result.confidence)
     if len(overlap.shared):
@@ -39,7 +46,7 @@ def new_labels(method: Method, problem: Problem, overlap: Overlap, rules: Rules)
         careful, agreement = overlap.verdict
         taken = rules.apply_gold(given, careful.labels)
         if rules.fill and taken.min() == IGNORE:  # Gold skipped these too.
-            model = problem.backbone.fit(problem.gold) if result is None else result.model
+            model = trainer.fit(overlap.gold) if result is None else result.model
             taken, agreement = _filled(taken, agreement, model, given)
         _put(labels, noisy, overlap.shared, taken)
         _put(confidence, noisy, overlap.shared, agreement)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import logging
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +26,17 @@ FEW_GROUPS = 10
 log = logging.getLogger("noisybench")
 
 
+class Beyond(NamedTuple):
+    """The samples of a large noisy set that are not in memory, with a few of them as an `example`."""
+
+    keys: Sequence[str] = ()
+    elements: int = 0
+    example: Samples | None = None
+
+
+NOTHING_BEYOND = Beyond()
+
+
 @dataclass(frozen=True, eq=False)
 class Overlap:
     """`partners` has each gold sample's rough copy in `noisy`. The keys are equal where the inputs are."""
@@ -33,6 +46,7 @@ class Overlap:
     partners: Partners
     noisy_keys: list[str]
     gold_keys: list[str]
+    beyond: Beyond = NOTHING_BEYOND
 
     @classmethod
     def of(cls, noisy: Samples, gold: Samples) -> Overlap:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from noisybench.core.result import Result
@@ -19,15 +21,20 @@ SUSPECT_COLUMNS = ["suspicion", "sample", "place", "label"]
 TEXT_COLUMNS = ["text", "position"]
 
 
-def suspects_table(source: Source, overlap: Overlap, result: Result | None) -> pd.DataFrame:
-    """Worst first. Changed labels are in the other table, and those that gold has are beyond doubt."""
-    rows = []
-    if result is not None:
-        given, indices = overlap.rest, overlap.unshared
-        is_kept = (result.labels == given.labels) & (given.labels != IGNORE)
-        suspects = review_of(given.task).suspects(given, result.suspicion, is_kept, MOST_SUSPECTS)
-        rows = [_row(source, suspect._replace(sample=int(indices[suspect.sample]))) for suspect in suspects]
-    return _table(source, rows, SUSPECT_COLUMNS)
+def suspects_of(indices: np.ndarray, overlap: Overlap, result: Result | None) -> list[Suspect]:
+    """Of a set's samples at `indices`. Changed labels are in the other table, and gold's are beyond doubt."""
+    if result is None:
+        return []
+    given, in_set = overlap.rest, indices[overlap.unshared]
+    is_kept = (result.labels == given.labels) & (given.labels != IGNORE)
+    suspects = review_of(given.task).suspects(given, result.suspicion, is_kept, MOST_SUSPECTS)
+    return [suspect._replace(sample=int(in_set[suspect.sample])) for suspect in suspects]
+
+
+def suspects_table(source: Source, suspects: Iterable[Suspect]) -> pd.DataFrame:
+    """Worst first."""
+    worst = sorted(suspects, key=lambda suspect: -suspect.suspicion)[:MOST_SUSPECTS]
+    return _table(source, [_row(source, suspect) for suspect in worst], SUSPECT_COLUMNS)
 
 
 def _row(source: Source, item: Suspect) -> dict[str, object]:
@@ -37,7 +44,7 @@ def _row(source: Source, item: Suspect) -> dict[str, object]:
 
 
 def _table(source: Source, rows: list[dict[str, object]], columns: list[str]) -> pd.DataFrame:
-    has_text = review_of(source.samples.task).has_text
+    has_text = review_of(source.task).has_text
     return pd.DataFrame(rows, columns=columns + TEXT_COLUMNS if has_text else columns)
 
 

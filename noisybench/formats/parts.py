@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
@@ -12,7 +12,7 @@ import numpy as np
 
 from noisybench.core.digest import digest
 from noisybench.core.inputs import Images
-from noisybench.core.samples import IGNORE, Samples
+from noisybench.core.samples import IGNORE, Samples, concat
 from noisybench.formats.images.limits import check_fits_in_memory
 from noisybench.formats.images.masks import Masks
 from noisybench.formats.images.pixels import Style
@@ -27,7 +27,8 @@ class SetInParts(ABC):
 
     source: Source
     classes: tuple[str, ...]
-    is_on_disk: ClassVar[bool] = False
+    has_parts: ClassVar[bool] = False
+    """Whether its source can be read and written in more than one part."""
 
     @property
     @abstractmethod
@@ -40,8 +41,10 @@ class SetInParts(ABC):
         """How many elements of each sample are not IGNORE."""
 
     @abstractmethod
-    def take(self, indices: np.ndarray) -> Samples:
-        """It refuses more than fits in memory."""
+    def take(self, indices: np.ndarray) -> Samples: ...
+
+    def check_fits(self, indices: np.ndarray) -> None:  # noqa: B027
+        """Refuse these samples if they are too many to take at once."""
 
     def whole(self) -> Samples:
         return self.take(np.arange(len(self)))
@@ -92,14 +95,17 @@ class _OnDisk(SetInParts):
     source: Masks
     classes: tuple[str, ...]
     style: Style | None
-    is_on_disk = True
+    has_parts = True
 
     @cached_property
     def sizes(self) -> np.ndarray:
         return np.prod(self.source.shapes, axis=1)
 
-    def take(self, indices: np.ndarray) -> Samples:
+    def check_fits(self, indices: np.ndarray) -> None:
         check_fits_in_memory(self.source.name, self.sizes[indices].tolist(), are_masks=True)
+
+    def take(self, indices: np.ndarray) -> Samples:
+        self.check_fits(indices)
         samples = self.source.without_photos(indices.tolist(), self.classes)
         if self.style is None:
             return samples
@@ -125,6 +131,12 @@ class _OnDisk(SetInParts):
         part_of = (ends - 1) // PART_PIXELS
         if len(indices):
             yield from np.split(indices, np.flatnonzero(np.diff(part_of)) + 1)
+
+
+def joined(parts: Iterable[Part]) -> Samples:
+    """The whole set again, in its own order."""
+    indices, samples = zip(*parts, strict=True)
+    return samples[0] if len(samples) == 1 else concat(samples).take(np.argsort(np.concatenate(indices)))
 
 
 def in_parts(

@@ -192,6 +192,10 @@ class Source(ABC):
         (whole,) = parts
         self.write(whole.samples, out)
 
+    def part_as_written(self, part: Part) -> Samples:
+        """What `as_written` is to the whole set."""
+        return self.as_written(part.samples)
+
     def as_written(self, relabelled: Samples) -> Samples:
         """The labels as they will be once written: a format cannot always hold them all."""
         return relabelled

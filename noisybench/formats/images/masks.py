@@ -52,7 +52,6 @@ class Masks(Source):
         self.write_parts([Part(np.arange(len(self)), relabelled)], out)
 
     def part_as_written(self, part: Part) -> Samples:
-        """What `as_written` is to the whole set."""
         return part.samples
 
     def as_written(self, relabelled: Samples) -> Samples:
