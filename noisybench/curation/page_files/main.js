@@ -24,8 +24,10 @@ function showCounts() {
   byId("rejected-share").style.width = `${(100 * rejected) / rowCount}%`;
   byId("undo").disabled = !decisions.steps.length;
   const { above, below } = undecidedByThreshold();
-  Object.assign(byId("accept-above"), { textContent: `or more: accept ${withCommas(above.length)}`, disabled: !above.length });
-  Object.assign(byId("reject-below"), { textContent: `less: reject ${withCommas(below.length)}`, disabled: !below.length });
+  byId("accept-above").textContent = `Accept ${withCommas(above.length)} at or above`;
+  byId("accept-above").disabled = !above.length;
+  byId("reject-below").textContent = `Reject ${withCommas(below.length)} below`;
+  byId("reject-below").disabled = !below.length;
 }
 
 /** Of the rows that the filters show. Without a threshold, neither side has any. */

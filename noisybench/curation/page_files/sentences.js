@@ -1,24 +1,25 @@
 // Drawing a change to tags.
 
-const CONTEXT_WORDS = 14;
+const CONTEXT_WORDS = 20;
 const DETAIL_WORDS = 150;
 const MOST_SPAN_WORDS = 300;
 const RIGHT_TO_LEFT = /[\p{Script=Arabic}\p{Script=Hebrew}\p{Script=Syriac}\p{Script=Thaana}\p{Script=Nko}]/gu;
 
 /** The words from one position up to another, with their entities marked. */
 function markedWords(words, marks, from, to) {
-  const [first, last] = [Math.max(from, 0), Math.min(to, words.length, Math.max(from, 0) + MOST_SPAN_WORDS)];
-  const line = element("bdi", { dir: directionOf(words) });
+  const [first, end] = [Math.max(from, 0), Math.min(to, words.length)];
+  const last = Math.min(end, first + MOST_SPAN_WORDS);
+  const pieces = [];
   let done = first;
-  for (const [start, end, category] of marks) {
-    if (end <= first || start >= last) continue;
-    const entity = marked(category, words.slice(Math.max(start, first), Math.min(end, last)).join(" "));
+  for (const [start, stop, category] of marks.filter(([start, stop]) => stop > first && start < last)) {
+    const entity = marked(category, words.slice(Math.max(start, first), Math.min(stop, last)).join(" "));
     if (category >= 0) entity.append(element("small", {}, facts.categoryNames[category]));
-    line.append(words.slice(done, start).join(" "), " ", entity, " ");
-    done = Math.min(end, last);
+    pieces.push(words.slice(done, start).join(" "), entity);
+    done = stop;
   }
-  line.append(words.slice(done, last).join(" "), last < Math.min(to, words.length) ? " …" : "");
-  return line;
+  pieces.push(words.slice(done, last).join(" "), last < end ? "…" : "");
+  const spaced = pieces.filter(Boolean).flatMap((piece) => [" ", piece]);
+  return element("bdi", { dir: directionOf(words) }, ...spaced.slice(1));
 }
 
 /** That of most of the letters, since a sentence may well start with a name in another script. */
@@ -28,14 +29,14 @@ function directionOf(words) {
 }
 
 function sentenceCard({ words, before, after }, { start, end }) {
-  const context = (side, from, to) => element("div", { className: `context ${side}` }, markedWords(words, before, from, to));
-  const version = (name, marks) => [element("span", { className: "side" }, name), markedWords(words, marks, start, end)];
+  const part = (marks, from, to) => markedWords(words, marks, from, to);
+  const version = (name, marks) => [element("span", { className: "side" }, name), part(marks, start, end)];
   return element(
     "div",
     { className: "sentence", dir: directionOf(words) },
-    context("preceding", start - CONTEXT_WORDS, start),
+    element("div", { className: "context preceding" }, part(before, start - CONTEXT_WORDS, start)),
     element("div", { className: "span" }, ...version("before", before), ...version("after", after)),
-    context("following", end, end + CONTEXT_WORDS),
+    element("div", { className: "context following" }, part(before, end, end + CONTEXT_WORDS)),
   );
 }
 
