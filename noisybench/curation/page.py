@@ -21,7 +21,7 @@ from noisybench.tasks import review_of
 from noisybench.tasks.review import Kind, Review
 
 FILES = Path(__file__).with_name("page_files")
-SCRIPTS = ("table.js", "decisions.js", "elements.js", "sentences.js", "pictures.js", "cards.js", "list.js", "main.js")
+SCRIPTS = ("table", "decisions", "elements", "sentences", "painter", "pictures", "cards", "list", "main")
 PICTURE_BYTES = 30_000_000
 """The most that a page's pictures take."""
 JSON = json.JSONEncoder(separators=(",", ":"))
@@ -64,7 +64,7 @@ def write_page(
         "scene": [scene_line[each.change.sample] for each in listed],
         **_for_filters(listed, review_of(task), classes),
     }
-    script = '"use strict";\n' + "\n".join(map(_file, SCRIPTS))
+    script = '"use strict";\n' + "\n".join(_file(f"{name}.js") for name in SCRIPTS)
     template = Environment(autoescape=True, undefined=StrictUndefined).from_string(_file("page.html"))
     content = template.render(
         source=source.name,

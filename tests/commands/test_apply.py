@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from reviewing import bytes_of, decided, read_rows, scrambled
 from seqeval.metrics.sequence_labeling import get_entities
 from seqeval.scheme import BILOU, IOB2, IOBES, Tokens
 from tagged_files import SAVED, saved
@@ -15,6 +14,7 @@ import noisybench as nb
 from helpers import blobs, classified, mask_folder, masked
 from own_files import read_masks, read_tags, write_tags
 from pictures import COLOUR_MAP, COLOURS, PALETTE, save, save_tiff
+from reviewing import bytes_of, decided, read_rows, scrambled
 
 LETTERS = {"IO": "IIII", "IOB1": "IIII", "IOE": "IIEE", "BIO": "BIIB", "BIOES": "BIES", "BILOU": "BILU", "BMES": "BMES"}
 STRICT = {"BIO": IOB2, "BIOES": IOBES, "BILOU": BILOU}

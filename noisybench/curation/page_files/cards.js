@@ -2,7 +2,7 @@
 
 const SCENE_TYPES = {
   sentence: { height: 98, card: sentenceCard, detail: sentenceDetail },
-  mask: { height: 290, card: maskCard, summary: maskSummary },
+  mask: { height: 320, card: maskCard, summary: maskSummary },
   image: { height: 150, card: imageCard },
 };
 const sceneType = SCENE_TYPES[rowCount ? sceneOf(0).type : "sentence"];

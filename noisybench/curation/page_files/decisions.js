@@ -36,7 +36,8 @@ class Decisions {
   restore() {
     try {
       const stored = localStorage.getItem(this.key);
-      if (stored?.length === this.values.length) this.values = new TextEncoder().encode(stored).map((each) => each - ZERO);
+      if (stored?.length !== this.values.length) return;
+      this.values = new TextEncoder().encode(stored).map((digit) => digit - ZERO);
     } catch {
       this.onUnstored();
     }

@@ -99,7 +99,7 @@ function save() {
 async function load(file) {
   try {
     const verdicts = verdictsIn(await file.text());
-    tell(`Loaded ${withCommas(verdicts.size)} decisions from ${file.name}.`);
+    tell(`Loaded the decisions on ${withCommas(verdicts.size)} of the changes from ${file.name}.`);
     decide([...verdicts].map(([row, isAccepted]) => [row, isAccepted ? ACCEPT : REJECT]));
   } catch (error) {
     tell(`Nothing was loaded from ${file.name}: ${error.message}.`);

@@ -4,7 +4,6 @@
 const ADDED = "#56b4e9";
 const REMOVED = "#e69f00";
 const CANVAS_SIDE = 640;
-const SMALL_SHARE = 0.12;
 
 const addressOf = (scene) => `data:image/webp;base64,${scene.image}`;
 const noPicture = () => element("span", { className: "nothing" }, "The page has no room left for this picture.");
@@ -52,19 +51,21 @@ async function paintMask(canvases, scale, scene, change) {
   if (!canvases[0].isConnected) return;
   const [before, after] = buffers.slice(0, 2).map((buffer) => new Int16Array(buffer));
   const [left, middle, right] = canvases.map((canvas) => new Painter(canvas, scale, scene.size, image));
-  for (const label of facts.categories[change.row]) {
-    // The background's outline would only repeat the objects', unless it borders on unlabelled pixels.
-    if (label === 0 && change.kind !== "filled") continue;
-    left.outline(before, label, `hsl(${hueOf(label)} 90% 60%)`);
-    middle.outline(after, label, `hsl(${hueOf(label)} 90% 60%)`);
-  }
-  right.dim();
   const [old, now] = [change.before, change.after].map((name) => facts.categoryNames.indexOf(name));
+  // The background's outline would only repeat the objects', unless it borders on unlabelled pixels.
+  for (const label of facts.categories[change.row].filter((label) => label > 0 || old < 0)) {
+    left.region(before, label);
+    middle.region(after, label);
+  }
+
+  // The mask's other changes to the same class are faint, and this one is solid.
+  const subject = now === 0 && old > 0 ? old : now;
   const own = changedCells(new Uint8Array(buffers[2]), scene.fullSize, scene.size);
-  right.fill((cell) => before[cell] <= 0 && after[cell] > 0 && !own[cell], ADDED, 0.3);
-  right.fill((cell) => before[cell] > 0 && after[cell] === 0 && !own[cell], REMOVED, 0.3);
-  right.outline(after, now || old, "#fff9", 1);
-  right.fill((cell) => own[cell], now === 0 ? REMOVED : old <= 0 ? ADDED : right.stripes(), 1);
+  right.dim();
+  right.fill((cell) => before[cell] !== subject && after[cell] === subject, ADDED, 0.35);
+  right.fill((cell) => before[cell] === subject && after[cell] !== subject, REMOVED, 0.35);
+  right.outline(after, subject, "#fffb", 1.5);
+  right.fill((cell) => own[cell], old <= 0 ? ADDED : now === 0 ? REMOVED : right.stripes(), 1);
   right.circleIfSmall(own);
 }
 
@@ -87,73 +88,4 @@ function changedCells(bytes, [fullWidth, fullHeight], [width, height]) {
     }
   }
   return cells;
-}
-
-/** Paints over an image, in cells of its small picture. */
-class Painter {
-  constructor(canvas, scale, [width, height], image) {
-    Object.assign(this, { scale, width, height, context: canvas.getContext("2d") });
-    this.context.scale(scale, scale);
-    this.context.drawImage(image, 0, 0, width, height);
-  }
-
-  dim() {
-    this.context.fillStyle = "#0008";
-    this.context.fillRect(0, 0, this.width, this.height);
-  }
-
-  fill(isChosen, style, opacity) {
-    const path = new Path2D();
-    for (let y = 0; y < this.height; y++) {
-      for (let x = 0, start = 0; x <= this.width; x++) {
-        if (x < this.width && isChosen(y * this.width + x)) continue;
-        if (x > start) path.rect(start, y, x - start, 1);
-        start = x + 1;
-      }
-    }
-    Object.assign(this.context, { fillStyle: style, globalAlpha: opacity });
-    this.context.fill(path);
-    this.context.globalAlpha = 1;
-  }
-
-  outline(labels, label, colour, thickness = 3) {
-    const path = new Path2D();
-    const line = (x, y, right, down) => (path.moveTo(x, y), path.lineTo(x + right, y + down));
-    for (let y = 0, cell = 0; y < this.height; y++) {
-      for (let x = 0; x < this.width; x++, cell++) {
-        const isInside = labels[cell] === label;
-        if (x > 0 && isInside !== (labels[cell - 1] === label)) line(x, y, 0, 1);
-        if (y > 0 && isInside !== (labels[cell - this.width] === label)) line(x, y, 1, 0);
-      }
-    }
-    this.#stroke(path, colour, thickness);
-  }
-
-  /** A few pixels are hard to find. */
-  circleIfSmall(cells) {
-    let [left, top, right, bottom] = [this.width, this.height, 0, 0];
-    for (let cell = cells.indexOf(1); cell >= 0; cell = cells.indexOf(1, cell + 1)) {
-      const [x, y] = [cell % this.width, Math.floor(cell / this.width)];
-      [left, top, right, bottom] = [Math.min(left, x), Math.min(top, y), Math.max(right, x + 1), Math.max(bottom, y + 1)];
-    }
-    const radius = SMALL_SHARE * Math.max(this.width, this.height) / 2;
-    if (Math.hypot(right - left, bottom - top) > 1.5 * radius) return;
-    const path = new Path2D();
-    path.arc((left + right) / 2, (top + bottom) / 2, radius, 0, 2 * Math.PI);
-    this.#stroke(path, "#fff", 3);
-  }
-
-  stripes() {
-    const gradient = this.context.createLinearGradient(0, 0, CANVAS_SIDE / this.scale, CANVAS_SIDE / this.scale);
-    const count = 128;
-    for (let stripe = 0; stripe < count; stripe++) {
-      for (const edge of [stripe, stripe + 1]) gradient.addColorStop(edge / count, stripe % 2 ? ADDED : REMOVED);
-    }
-    return gradient;
-  }
-
-  #stroke(path, strokeStyle, thickness) {
-    Object.assign(this.context, { strokeStyle, lineWidth: thickness / this.scale, lineCap: "square" });
-    this.context.stroke(path);
-  }
 }
