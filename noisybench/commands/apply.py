@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 class Applied:
     """How many of the table's changes were made, were rejected, and were left out for want of a decision.
 
+    `unwritable` ones were to be made, but the format cannot hold them alone.
     Without an `out`, `data` is the corrected set.
     """
 
@@ -34,6 +35,7 @@ class Applied:
     applied: int
     rejected: int
     undecided: int
+    unwritable: int
     report: str
 
 
@@ -66,7 +68,7 @@ def apply(
         with replacing(Path(out)) as temporary:
             source.write_parts(parts, temporary)
     announce([source])
-    return _outcome(decisions, None if out is None else Path(out), data)
+    return _outcome(decisions, applier.unwritable, None if out is None else Path(out), data)
 
 
 def _check_output(out: Path, source: Source, changes: str | Path | pd.DataFrame, force: bool) -> None:
@@ -75,10 +77,17 @@ def _check_output(out: Path, source: Source, changes: str | Path | pd.DataFrame,
     check_outputs(out, [source], force)
 
 
-def _outcome(decisions: Decisions, out: Path | None, data: Any) -> Applied:
-    total, written = count(len(decisions.rows), "change"), f"Corrected set: {out}\n" if out else ""
+def _outcome(decisions: Decisions, unwritable: int, out: Path | None, data: Any) -> Applied:
     accepted, rejected, undecided = map(decisions.count, (True, False, None))
+    rest = f"Left out {rejected:,} rejected and {undecided:,} undecided."
     if decisions.are_all_open:
-        return Applied(out, data, undecided, 0, 0, f"{written}Made {total}: all in the table, which has no decisions.")
-    made = f"Made {accepted:,} of {total}. Left out {rejected:,} rejected and {undecided:,} undecided."
-    return Applied(out, data, accepted, rejected, undecided, written + made)
+        accepted, undecided, rest = undecided, 0, "The table has no decisions, so all count as accepted."
+    applied = accepted - unwritable
+    lines = [f"Corrected set: {out}"] if out else []
+    lines.append(f"Made {applied:,} of {count(len(decisions.rows), 'change')}. {rest}")
+    if unwritable:
+        lines.append(
+            f"Could not make {count(unwritable, 'accepted change')}: the format labels a text wholly or not at all, "
+            "so accept all the changes that fill one."
+        )
+    return Applied(out, data, applied, rejected, undecided, unwritable, "\n".join(lines))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -13,7 +12,7 @@ from noisybench.core.samples import IGNORE, Samples
 from noisybench.curation.changes import in_words
 from noisybench.curation.decisions import Decision, Decisions
 from noisybench.formats.joining import with_classes
-from noisybench.formats.source import Source, quoted
+from noisybench.formats.source import Part, Source, quoted
 from noisybench.tasks import review_of
 from noisybench.tasks.review import Edit, edit_names, labels_of
 
@@ -25,6 +24,8 @@ class Applier:
         self.source, self.table, self.review = source, decisions.name, review_of(source.task)
         self.wanted = None if decisions.are_all_open else True
         """The verdict of the changes to make."""
+        self.unwritable = 0
+        """How many of those, so far, the set's format cannot hold without others that were left out."""
         self.by_sample: dict[int, list[Decision]] = defaultdict(list)
         for row in decisions.rows:
             if row.code.sample >= len(source):
@@ -37,18 +38,30 @@ class Applier:
         # A name that is no class gets a label that no element has.
         self._labels = cache(lambda names: np.array([label_of.get(name, len(self.classes)) for name in names]))
 
-    def applied(self, indices: Sequence[int] | np.ndarray, given: Samples) -> Samples:
+    def applied(self, indices: np.ndarray, given: Samples) -> Samples:
         """`given` holds the source's samples at `indices`. Rejected changes are checked against them too."""
         before = with_classes(given, self.classes)
         labels, made = before.labels.copy(), list[tuple[int, Edit]]()
-        for index, sample in enumerate(map(int, indices)):
+        for index, sample in enumerate(indices.tolist()):
             if rows := self.by_sample.get(sample):
                 old = labels_of(before, index)
                 covered = [self._checked_elements(row, old) for row in rows]
                 self._check_sample(rows, self.review.checksum(before, index, self.source.place(sample)))
                 new = labels[before.offsets[index] : before.offsets[index + 1]]
                 made += [(index, edit) for edit in self._make(rows, covered, new)]
-        return before.with_labels(self.review.kept_apart(before, labels, made))
+        after = before.with_labels(self.review.kept_apart(before, labels, made))
+        self._count_unwritable(before, self.source.part_as_written(Part(indices, after)), after, made)
+        return after
+
+    def _count_unwritable(
+        self, before: Samples, written: Samples, wanted: Samples, made: list[tuple[int, Edit]]
+    ) -> None:
+        if np.array_equal(written.labels, wanted.labels):
+            return
+        for index, edit in made:
+            old, new = labels_of(before, index), labels_of(written, index)
+            elements = self.review.covered(edit, len(old))
+            self.unwritable += np.array_equal(old[elements], new[elements])
 
     def _checked_elements(self, row: Decision, labels: np.ndarray) -> slice | np.ndarray:
         sample, _, edit = row.code

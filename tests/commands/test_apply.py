@@ -11,10 +11,13 @@ from seqeval.scheme import BILOU, IOB2, IOBES, Tokens
 from tagged_files import SAVED, saved
 
 import noisybench as nb
+from coco_files import CAT, DOG, annotation, box, document, save_coco
 from helpers import blobs, classified, mask_folder, masked
 from own_files import read_masks, read_tags, write_tags
 from pictures import COLOUR_MAP, COLOURS, PALETTE, save, save_tiff
 from reviewing import bytes_of, decided, read_rows, scrambled
+from span_files import export, named
+from span_files import save as save_records
 
 LETTERS = {"IO": "IIII", "IOB1": "IIII", "IOE": "IIEE", "BIO": "BIIB", "BIOES": "BIES", "BILOU": "BILU", "BMES": "BMES"}
 STRICT = {"BIO": IOB2, "BIOES": IOBES, "BILOU": BILOU}
@@ -115,6 +118,30 @@ def test_an_accepted_entity_does_not_swallow_a_neighbour_that_starts_with_an_i(w
     assert done.changes["kind"].tolist() == ["added", "respelt"]
     nb.apply("noisy", decided(done.table, lambda row: "accept" if row["kind"] == "added" else "reject"), "some")
     assert read_tags("some")[0] == "Bo/B-per Ann/B-per"
+
+
+TEXTS = [("Ann 👩‍👧 flew to New York. Bo stayed.", [(0, 3, "PER"), (16, 24, "LOC")]), ("unOslo-ish", [(2, 6, "LOC")])]
+
+
+@pytest.mark.parametrize(("tool", "name"), [("prodigy", "a.jsonl"), ("doccano", "a.jsonl"), ("label studio", "a.json")])
+def test_texts_with_spans_beside_gold_that_cuts_them_elsewhere(workdir, tool, name):
+    gold = export("spacy doc", [("unOslo-ish", [(0, 4, "Job title")]), ("Al in Rome", TEXTS[0][1][:1])], "gold.jsonl")
+    assert_both_ends(export(tool, TEXTS, name), scrambled(name, gold, rate=1))
+
+
+def test_it_says_so_where_part_of_an_unlabelled_text_cannot_be_filled(workdir):
+    noisy = save_records([{"text": "Al ran", "spans": named([(0, 2, "PER")])}, {"text": "Bo ran"}])
+    done = scrambled(noisy, export("prodigy", [("Bo ran", [(0, 2, "PER")])], "gold.jsonl"), fill=True)
+    assert_both_ends(noisy, done)
+    some = nb.apply(noisy, decided(done.table, lambda row: "accept" if row["text"] == "Bo" else "reject"), "some")
+    assert (some.applied, some.unwritable, bytes_of("some")) == (0, 1, bytes_of(noisy))
+    assert "Could not make 1 accepted change" in some.report
+
+
+def test_coco_with_overlapping_instances(workdir):
+    instances = annotation(CAT, box(2, 2, 15, 12)), annotation(DOG, box(10, 8, 25, 18))
+    save_coco("noisy.json", document(*instances), images="photos")
+    assert_both_ends("noisy.json", scrambled("noisy.json", backbone="unet", images="photos"))
 
 
 def save_masks(form, masks):

@@ -29,7 +29,7 @@ def test_undecided_changes_are_made_only_if_none_is_decided(cli, rows):
     some = cli("apply", "noisy", write_rows(rows), "-o", "some")
     assert some.out == "Corrected set: some\nMade 1 of 3 changes. Left out 1 rejected and 1 undecided.\n"
     assert read_tags("some") == EXPECTED
-    assert "Made 3 changes: all in the table" in cli("apply", "noisy", "corrected.changes.csv", "-o", "all").out
+    assert "Made 3 of 3 changes. The table has no" in cli("apply", "noisy", "corrected.changes.csv", "-o", "all").out
     assert read_tags("all") == list(GOLD)
     assert "Made 0 of 2 changes" in cli("apply", "noisy", write_rows(rows[1:]), "-o", "none").out
 
