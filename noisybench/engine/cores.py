@@ -19,7 +19,8 @@ from noisybench.core.plugins import Backbone
 if TYPE_CHECKING:
     from noisybench.engine.team import Team
 
-Item, Outcome = TypeVar("Item"), TypeVar("Outcome")
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 THREADS = "threads"
 """In a backbone's `supports`: several threads can train and predict with it at once, and gain by that."""
 CORE_LIMIT = "LOKY_MAX_CPU_COUNT"

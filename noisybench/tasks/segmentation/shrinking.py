@@ -55,4 +55,4 @@ def _averaged(image: np.ndarray, size: Size) -> np.ndarray:
 
     height, width = size
     planes = (Image.fromarray(image[..., channel]) for channel in range(image.shape[2]))
-    return np.dstack([plane.resize((width, height), Image.Resampling.BOX) for plane in planes])
+    return np.dstack([np.asarray(plane.resize((width, height), Image.Resampling.BOX)) for plane in planes])

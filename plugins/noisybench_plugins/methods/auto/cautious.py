@@ -57,7 +57,7 @@ def _safe_changes(model: nb.Model, filler: nb.Model, noisy: nb.Samples) -> Label
         weights = odds[chunk.labels]
         at_edge = _is_at_an_edge(chunk, background)
         weights[at_edge] = one_hot(chunk.labels[at_edge], len(chunk.classes)) + LOWEST_ODDS
-        return np.maximum(weights, _odds_from_sources(chunk))
+        return np.maximum(weights, _odds_from_sources(chunk)) if chunk.sources else weights
 
     def judge(_: slice, chunk: nb.Samples) -> np.ndarray:
         beliefs, unlabelled = model.probabilities(chunk), chunk.labels == nb.IGNORE
