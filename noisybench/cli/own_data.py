@@ -74,7 +74,7 @@ def correct(
     method: Annotated[str | None, Option(metavar="NAME", help="Take this method's labels. Default: choose.")] = None,
     backbone: Backbone = None,
     train_on: Annotated[
-        int | None, Option(metavar="N", help="Run the method on N masks. Default: 100 million pixels' worth.")
+        int | None, Option(metavar="N", help="Run the method on N masks. Default: 64 million pixels' worth.")
     ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,

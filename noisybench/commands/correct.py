@@ -20,7 +20,7 @@ from noisybench.curation.page import write_page
 from noisybench.curation.progress import showing_progress
 from noisybench.curation.sets import UserSets
 from noisybench.curation.tables import suspects_table, write_table
-from noisybench.engine.cores import sharing_work, using_cores
+from noisybench.engine.cores import saving_memory, sharing_work, using_cores
 from noisybench.engine.registry import Registry
 from noisybench.formats.format import Format
 from noisybench.formats.output import check_outputs, named_after, replacing
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ENDINGS = ("changes.csv", "suspects.csv", "review.html")
+JOBS_FOR_THE_UNTRAINED = 2
+"""One process reads and writes all masks, which is half the work. More helpers would mostly take memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,9 +105,10 @@ def correct(
     # No output takes its place before all of them are whole.
     with using_cores(jobs), showing_progress() as progress, ExitStack() as outputs:
         overlap.announce()
-        outcome = correct_samples(overlap, registry, method, backbone, fill, seed, progress)
+        with saving_memory(1 if len(division.untrained) else None):
+            outcome = correct_samples(overlap, registry, method, backbone, fill, seed, progress)
         found, data = Findings(source, has_page=out is not None), None
-        with sharing_work([outcome.trainer.plugin], registry.files):
+        with saving_memory(JOBS_FOR_THE_UNTRAINED), sharing_work([outcome.trainer.plugin], registry.files):
             parts = found.parts(division, overlap, outcome, progress)
             if out:
                 source.write_parts(parts, outputs.enter_context(replacing(out)))

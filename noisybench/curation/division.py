@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from noisybench.core.digest import digest
 from noisybench.core.errors import UsageError
 from noisybench.curation.overlap import Beyond, Overlap
 from noisybench.curation.sets import UserSets
 from noisybench.formats.parts import SetInParts
+from noisybench.protocol.lottery import input_keys
 
-TRAINED_PIXELS = 100_000_000
+TRAINED_PIXELS = 64_000_000
 ENOUGH_MASKS = 20
 """Of very large masks, a method gets this many all the same, if they have no more than MOST_PIXELS."""
 MOST_PIXELS = 400_000_000
@@ -37,7 +37,7 @@ class Division:
         _check_request(noisy, masks)
         if not noisy.has_parts:
             return cls(sets, np.arange(len(noisy)), np.arange(0), [])
-        keys, gold_keys = noisy.keys(), list(map(digest, sets.gold.inputs.arrays))
+        keys, gold_keys = noisy.keys(), input_keys(sets.gold)
         in_gold = set(gold_keys)
         others = np.flatnonzero([key not in in_gold for key in keys])
         drawn = _in_drawing_order(noisy, others, fill, seed)

@@ -88,7 +88,9 @@ class Overlap:
     @cached_property
     def random_part(self) -> np.ndarray:
         """The indices of the shared samples that `select` drew at random. Empty if gold was chosen in another way."""
-        return random_part(self.noisy_keys, self.is_shared)
+        keys, in_gold = [*self.noisy_keys, *self.beyond.keys], set(self.gold_keys)
+        drawn = random_part(keys, np.array([key in in_gold for key in keys]))
+        return drawn[drawn < len(self.noisy)]
 
     @cached_property
     def typical_pairs(self) -> np.ndarray:

@@ -30,7 +30,8 @@ class SharedTallies:
         partners = [place_of.get(overlap.noisy_keys[index]) for index in shared]
         held_out = labels_from(overlap.gold.take(tested).with_labels(labels), careful, partners)
         given, own = (careful.task.tallies(careful, each) for each in (overlap.noisy.take(shared).labels, held_out))
-        return cls(careful.task, given, own, np.isin(shared, overlap.random_part), len(overlap.noisy))
+        set_size = len(overlap.noisy) + len(overlap.beyond.keys)
+        return cls(careful.task, given, own, np.isin(shared, overlap.random_part), set_size)
 
     def of_whole_set(self, like_the_rest: np.ndarray, written: np.ndarray) -> Interval:
         """The score when these samples have the `written` tallies, and the others are labelled `like_the_rest`.

@@ -27,6 +27,7 @@ CORE_LIMIT = "LOKY_MAX_CPU_COUNT"
 """`loky.cpu_count` obeys this variable, and so do the encoders and every worker process."""
 
 _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
+_most_jobs: ContextVar[int | None] = ContextVar("most_jobs", default=None)
 _team: ContextVar[Team | None] = ContextVar("team", default=None)
 
 
@@ -59,6 +60,16 @@ def using_cores(jobs: int | None) -> Iterator[None]:
 
 
 @contextmanager
+def saving_memory(most_jobs: int | None) -> Iterator[None]:
+    """Unless `--jobs` says otherwise, share work among at most so many, however much memory is free."""
+    token = _most_jobs.set(most_jobs)
+    try:
+        yield
+    finally:
+        _most_jobs.reset(token)
+
+
+@contextmanager
 def sharing_work(
     backbones: Sequence[Backbone], plugin_files: Sequence[Path] = (), allow_threads: bool = True
 ) -> Iterator[None]:
@@ -74,7 +85,8 @@ def sharing_work(
     from noisybench.engine.team import Team
 
     needs = [backbone.needs() for backbone in backbones]
-    jobs = _jobs.get() or default_jobs(needs)
+    with_room = default_jobs(needs)
+    jobs = _jobs.get() or min(with_room, _most_jobs.get() or with_room)
     in_threads = allow_threads and all(THREADS in backbone.supports for backbone in backbones)
     helpers = Threads() if in_threads else Processes(backbones, plugin_files)
     # The order of a BLAS library's sums follows its threads. scipy has its own, which must be loaded to be limited.

@@ -63,6 +63,7 @@ class Imitation:
 
     def _taught(self, given: Samples, relabelled: Samples, seed: int) -> Imitation:
         from sklearn.ensemble import HistGradientBoostingClassifier
+        from threadpoolctl import threadpool_limits
 
         rng, examples = np.random.default_rng(seed), []
         share = MOST_EXAMPLES // len(given) // max(1, len(given.sources)) + 1
@@ -85,7 +86,8 @@ class Imitation:
         classifier = HistGradientBoostingClassifier(
             max_iter=TREES, max_leaf_nodes=LEAVES, learning_rate=0.3, early_stopping=False, random_state=seed
         )
-        classifier.fit(np.column_stack([accepted[old, new], clues]), is_made, sample_weight=weights / weights.mean())
+        with threadpool_limits(1):  # The order of its sums would follow the number of cores.
+            classifier.fit(np.column_stack([accepted[old, new], clues]), is_made, weights / weights.mean())
         return replace(self, accepted=accepted, classifier=classifier)
 
     def result(self, given: Samples) -> Result:

@@ -69,10 +69,9 @@ def contents(folder):
 
 
 def run_commands(folder):
-    one_job = ["--jobs", "1"]
     figures = {
         "score": measure(folder, "score", "noisy", "true"),
-        "correct": measure(folder, "correct", "noisy", "gold", "-o", "out", *CHEAP, *one_job),
+        "correct": measure(folder, "correct", "noisy", "gold", "-o", "out", *CHEAP),
         "apply": measure(folder, "apply", "noisy", "out.changes.csv", "-o", "applied"),
     }
     assert contents(folder / "applied/masks") == contents(folder / "out/masks")

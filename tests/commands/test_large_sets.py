@@ -11,6 +11,7 @@ from helpers import blobs, mask_folder
 from noisybench.curation import division
 from noisybench.formats import parts
 from noisybench.formats.images import limits, masks
+from noisybench.protocol.lottery import drawing_order, input_keys
 from own_files import read_masks, write_tags
 
 PLUGINS = '''
@@ -72,9 +73,13 @@ PHOTOS = (np.where(TRUE == 1, 200, 20) + RNG.integers(0, 30, TRUE.shape)).astype
 ROUGH = np.where((TRUE == 1) & (np.arange(COUNT) % 2 == 0)[:, None, None], 0, TRUE)
 
 
-def write(folder, labels, chosen=slice(None)):
+def samples_of(labels, chosen=slice(None)):
     images = nb.Images(list(PHOTOS[chosen, ..., None]))
-    return mask_folder(folder, nb.Samples(nb.SEGMENTATION, images, labels[chosen].ravel(), ("0", "1", "2")))
+    return nb.Samples(nb.SEGMENTATION, images, labels[chosen].ravel(), ("0", "1", "2"))
+
+
+def write(folder, labels, chosen=slice(None)):
+    return mask_folder(folder, samples_of(labels, chosen))
 
 
 @pytest.fixture
@@ -111,8 +116,15 @@ def test_the_untrained_masks_get_the_methods_changes_and_keep_what_the_model_can
 
 def test_the_estimate_is_for_the_whole_set_and_not_for_the_trained_part(correct):
     done = correct(write("noisy", ROUGH), write("gold", TRUE, slice(70, None)), method="keep", train_on=5)
-    mask_folder("true", nb.Samples(nb.SEGMENTATION, nb.Images(list(PHOTOS[..., None])), TRUE.ravel(), ("0", "1", "2")))
+    write("true", TRUE)
     assert done.estimate.after.value == pytest.approx(nb.score("out", "true")["miou"], abs=0.03)
+
+
+def test_the_part_of_gold_that_select_drew_at_random_is_found_among_all_masks(correct):
+    order = drawing_order(input_keys(samples_of(TRUE)))
+    gold = write("gold", TRUE, np.sort([*order[:10], *order[-20:]]))
+    done = correct(write("noisy", ROUGH), gold, train_on=10)
+    assert (done.estimate.is_selected, done.estimate.samples) == (True, 10)
 
 
 def test_if_the_method_keeps_the_labels_the_rest_is_kept(correct):

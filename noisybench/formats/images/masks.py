@@ -25,7 +25,7 @@ from noisybench.formats.images.survey import Survey
 from noisybench.formats.source import MAX_MASK_CLASSES, Part, ReadOptions, Source, check_limit, quoted
 from noisybench.tasks.segmentation.task import SEGMENTATION, masks_of
 
-KEPT_PHOTO_PIXELS = 100_000_000
+KEPT_PHOTO_PIXELS = 64_000_000
 """The photos of a larger set are decoded again each time that they are needed."""
 
 
