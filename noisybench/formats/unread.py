@@ -30,13 +30,15 @@ SIGNATURES = (
 )
 """A file's first bytes, which leave no doubt."""
 
+NOT_JSON = r'\A(?![\[{]+\s*")'
+"""A text in JSON may hold anything."""
 LOOKS = (
     (r"\A[TRAE#]\d+\t\S+ [^\t\n]*\d\t", "brat's standoff format", AS_CONLL),
     (r"\A\d+\|t\|", "PubTator's format", AS_CONLL),
     (r"\A#begin document|[ \t]\([A-Z_]+\*\)?[ \t\r\n]", "CoNLL with entities in brackets, as in OntoNotes", AS_CONLL),
     (r"(?m)^1(\t[^\t\n]*){8}\t[^\t\n]*\b(?i:ne|ner|name|entity)=", "CoNLL-U with tags inside MISC", AS_CONLL),
-    (r"\A[^\t\n]*\S[/|_]O \S+[/|_]\S+ ", "text with a tag attached to each word", AS_CONLL),
-    (r"\A[^\t\n]*<(\w+)[^<>\n]*>[^<>\n]+</\1>", "text with entities marked up inline", AS_CONLL),
+    (NOT_JSON + r"[^\t\n]*\S[/|_]O \S+[/|_]\S+ ", "text with a tag attached to each word", AS_CONLL),
+    (NOT_JSON + r"[^\t\n]*<(\w+)[^<>\n]*>[^<>\n]+</\1>", "text with entities marked up inline", AS_CONLL),
     (r'\A[\[{][\s\S]*"(polygon|brush|rectangle|ellipse)labels"', "Label Studio's JSON for images", "export it as COCO"),
     (r'\A\s*\[\s*\{[\s\S]*"category_id"', "a list of COCO results", AS_COCO),
     (r'\A[\[\s]*\{[\s\S]*"shape_type"', "LabelMe JSON", "export it as COCO or as PASCAL VOC"),

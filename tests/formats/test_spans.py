@@ -7,6 +7,7 @@ import pytest
 from tagged_files import saved
 
 import noisybench as nb
+from noisybench.formats.reading import read_all
 from span_files import TOOLS, entities, export, load, named, read, save, tagged, tokens, with_tags
 
 TEXT = "Ann Lee left Oslo"
@@ -63,6 +64,15 @@ def test_a_spans_own_text_settles_the_unit():
     assert tagged(read(save([record])).samples) == "😀 我 在 北/B-LOC 京/I-LOC 住"
 
 
+def test_a_record_whose_spans_surely_count_otherwise_than_the_rest_keeps_its_unit():
+    decomposed = {"text": "Re\u0301my left Oslo", "label": [(0, 4, "Re\u0301gion"), (10, 14, "Région")]}
+    by_hand, imported = TOOLS["doccano"](1, EMOJI, EMOJI_SPANS), {"text": "😀 Bo ran", "label": [(2, 4, "PER")]}
+    source = read(save([decomposed, by_hand, by_hand, imported]))
+    by_emoji = "😀 Ann/B-PER met 😀 😀 Bo/B-PER today | " * 2
+    assert tagged(source.samples) == f"Rémy/B-Région left Oslo/B-Région | {by_emoji}😀 Bo/B-PER ran"
+    assert "offsets in utf-16, but in graphemes in 1 of the texts, but in code-points in 1" in source.description
+
+
 def test_an_unclear_unit_must_be_named(cli):
     name = save([{"id": 1, "text": "😀我在北京住", "label": [[4, 6, "LOC"]]}])
     assert cli("score", name, name).refused("--offsets utf-16")
@@ -86,6 +96,8 @@ def test_an_unclear_unit_must_be_named(cli):
         ([{"text": TEXT, "label": [ANN]}, {"text": TEXT, "entities": [ANN]}], "choose one, as in --tag-column label"),
         ([{"body": TEXT, "label": [ANN]}], "--token-column"),
         ([{"text": TEXT, "spans": named([ANN]), "_view_id": "ner", "answer": "accept"}], "yes or no to one span"),
+        ([{"text": TEXT, "label": [ANN, (13, 17, "PER.")]}], "'PER' and 'PER.': spell them alike"),
+        ([{"text": "<b>Bo</b>", "label": [OSLO]}], "is not within"),
         ([{"text": " ", "label": []}], "has no words"),
         ([{"text": TEXT}], "has no labels"),
     ],
@@ -181,6 +193,11 @@ def test_a_tools_own_tokens_and_sentences_are_used():
     assert tagged(read(save([record])).samples) == "a, b. C | d"
 
 
+def test_a_spacy_document_without_entities_gets_them_where_spacy_looks():
+    record = {"text": "Bo", "tokens": [{"id": 0, "start": 0, "end": 2}], "spans": {"sc": []}}
+    assert rewritten([record], "B-PER") == [record | {"ents": named([(0, 2, "PER")])}]
+
+
 def test_prodigys_sessions_are_sources():
     answers = [("al", "ignore", []), ("bo", "accept", [ANN]), ("cy", "accept", [OSLO])]
     records = [
@@ -199,6 +216,7 @@ def test_sets_with_different_spans_in_one_text_pair_up_and_score_exactly():
     noisy, gold = nb.read("noisy.jsonl", "gold.json")
     assert tagged(noisy) == tagged(read("noisy.jsonl").samples)
     assert nb.match_inputs(gold, noisy) == [0, 1]
+    assert "2 of the spans fitted" in read_all(["noisy.jsonl", "gold.json"], nb.ReadOptions())[1].description
     assert nb.score("noisy.jsonl", "gold.json")["span-f1"] == pytest.approx(2 * 1 / (2 + 3))
 
 

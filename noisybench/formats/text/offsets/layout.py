@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from noisybench.core.errors import UsageError
-from noisybench.formats.source import NeedsOption, quoted
+from noisybench.formats.source import NeedsOption, flag, quoted
 from noisybench.formats.text.column_names import document_column
 from noisybench.formats.text.cutting import Extent
 
@@ -51,6 +52,13 @@ class Passage:
     is_rejected: bool = False
     records: tuple[int, ...] = ()
     """Their indices in the file. The first has the first labelling."""
+    unit: str = ""
+    """What the first record's offsets count."""
+
+    @property
+    def spans(self) -> list[Span]:
+        """Of all annotators."""
+        return [span for labelling in self.labellings for span in labelling.spans]
 
 
 class Layout(ABC):
@@ -93,7 +101,9 @@ def checked_span(start: Any, end: Any, label: Any, item: int, text: Any, is_fixe
         raise BadRecord(f"a span's start and end must be whole numbers, not {start!r} and {end!r}")
     if type(label) not in (str, int) or not str(label).strip():
         raise BadRecord(f"the span from {start} to {end} needs a name as its label, not {label!r}")
-    return Span(start, end, str(label).strip(), item, text if isinstance(text, str) else None, is_fixed)
+    return Span(
+        start, end, normalize("NFC", str(label).strip()), item, text if isinstance(text, str) else None, is_fixed
+    )
 
 
 def checked_text(fields: dict[str, Any], key: str) -> str:
@@ -140,10 +150,11 @@ def extents(items: Any) -> list[Extent]:
 
 def only_key(name: str, found: Sequence[str], what: str, option: str) -> str:
     """The one field that holds something, or a request to name it."""
-    flag = f"--{option.replace('_', '-')}"
     if not found:
-        raise UsageError(f"{name} has no {what}: name the field with {flag}")
+        raise UsageError(f"{name} has no {what}: name the field with {flag(option)}")
     if len(found) > 1:
         listed = ", ".join(map(quoted, found))
-        raise NeedsOption(f"{name} has {what} in {listed}: choose one, as in {flag} {found[0]}", option, found[0])
+        raise NeedsOption(
+            f"{name} has {what} in {listed}: choose one, as in {flag(option)} {found[0]}", option, found[0]
+        )
     return found[0]

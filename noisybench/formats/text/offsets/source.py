@@ -1,5 +1,6 @@
 """A file of texts with spans, as a set of tagged sentences that can be written back."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,12 @@ from noisybench.core.samples import Samples
 from noisybench.formats.contents import Contents, Details
 from noisybench.formats.joining import with_classes
 from noisybench.formats.location import Location
-from noisybench.formats.source import MAX_ENTITY_TYPES, MAX_SENTENCE_TOKENS, ReadOptions, Source, check_limit, quoted
+from noisybench.formats.source import MAX_SENTENCE_TOKENS, ReadOptions, Source, check_limit, quoted
 from noisybench.formats.text.offsets.json_file import JsonFile
 from noisybench.formats.text.offsets.layout import Layout, Span
-from noisybench.formats.text.offsets.passages import read_passages
+from noisybench.formats.text.offsets.passages import label_spellings, read_passages
 from noisybench.formats.text.offsets.tagging import Tagging
-from noisybench.formats.text.offsets.units import is_plain, offsets_in, spans_of
+from noisybench.formats.text.offsets.units import is_plain, offsets_in
 from noisybench.formats.text.offsets.words import Cuts, cuts_by_text, runs_of
 from noisybench.tasks.tagging.spans import Spans, entity_types
 
@@ -37,10 +38,8 @@ class TextWithSpans(Source):
             raise UsageError(f"{self.name} has no records")
         self.suffixes = (".json",) if self.file.is_array else (".jsonl", ".json", ".ndjson")
         self.layout = layout_of(self.file, options)
-        self.passages, self.unit = read_passages(self.file, self.layout, options.offsets)
-        labels = [span.label for passage in self.passages for span in spans_of(passage)]
-        self.spellings = {label.casefold(): label for label in reversed(labels)}
-        check_limit(self.name, len(self.spellings), "entity types", MAX_ENTITY_TYPES)
+        self.passages = read_passages(self.file, self.layout, options.offsets)
+        self.spellings = label_spellings(self.name, self.passages)
         self.cuts = dict[str, Cuts]()
         self.cut(cuts_by_text(self.passages))
 
@@ -61,8 +60,9 @@ class TextWithSpans(Source):
 
     def _described(self) -> Iterator[str]:
         yield self.layout.description
-        if not all(is_plain(passage.text) for passage in self.passages):
-            yield f"offsets in {self.unit}"
+        if units := Counter(passage.unit for passage in self.passages if not is_plain(passage.text)).most_common():
+            yield f"offsets in {units[0][0]}"
+            yield from (f"but in {unit} in {texts:,} of the texts" for unit, texts in units[1:])
         if len(self.samples) != len(self.passages):
             yield f"cut from {len(self.passages):,} texts"
         if unlabelled := sum(not passage.labellings for passage in self.passages):
@@ -72,8 +72,8 @@ class TextWithSpans(Source):
         if self.samples.sources:
             yield f"{len(self.samples.sources):,} annotators as sources"
         yield from (f"{phrase} kept as they are" for phrase in self._beyond_tags())
-        if widened := self.tagging.counts["widened"]:
-            yield f"{widened:,} of the spans widened to whole words of the other set"
+        if fitted := self.tagging.counts["fitted"]:
+            yield f"{fitted:,} of the spans fitted to the other set's words and sentences"
 
     def _beyond_tags(self) -> list[str]:
         return [f"the {what} ({count:,})" for kind, what in BEYOND_TAGS.items() if (count := self.tagging.counts[kind])]
@@ -120,7 +120,7 @@ class TextWithSpans(Source):
                 self.layout.relabel(items[run.span.item], label)
         start_of = {span.item: span.start for span in spans}
         placed = [(start_of.get(at, len(passage.text)), item) for at, item in enumerate(items) if at not in dropped]
-        offsets = offsets_in(passage.text, self.unit)
+        offsets = offsets_in(passage.text, passage.unit)
         for (first, after_last), label in new.items():
             start, end = cuts.starts[first], cuts.ends[after_last - 1]
             span = Span(offsets[start], offsets[end], label, text=passage.text[start:end])

@@ -86,6 +86,8 @@ class SpanLists(Layout):
         first = fields_of(file[0]) or {}
         text_key = text_key_of(first, options.token_column)
         self.text_key = only_key(file.name, [text_key] if text_key else [], "text for its offsets", "token_column")
+        if _is_spacys_doc(first):
+            all_keys.add("ents")
         self.key = options.tag_column or _span_key(file.name, list(examples), all_keys)
         if options.tag_column and self.key not in all_keys:
             raise UsageError(f"{file.name} has no field {quoted(self.key)}")
@@ -169,6 +171,12 @@ class SpanLists(Layout):
             yield from (f"the tokens' field {quoted(key)}" for key in tokens[0] if key not in known)
         elif tokens:
             yield "the field 'tokens'"
+
+
+def _is_spacys_doc(fields: dict[str, Any]) -> bool:
+    """Its tokens have no text. It has `ents` only once entities were looked for."""
+    tokens = fields.get("tokens")
+    return bool(extents(tokens)) and isinstance(tokens, list) and "text" not in tokens[0]
 
 
 def _span_key(name: str, keys_with_spans: list[str], all_keys: set[str]) -> str:

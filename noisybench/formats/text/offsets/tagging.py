@@ -9,7 +9,7 @@ import numpy as np
 from noisybench.core.inputs import Sentences, offsets_of
 from noisybench.core.samples import IGNORE, Samples, label_dtype
 from noisybench.formats.text.offsets.layout import Labelling, Passage
-from noisybench.formats.text.offsets.words import Cuts, is_widened, runs_of
+from noisybench.formats.text.offsets.words import Cuts, is_inexact, runs_of
 from noisybench.formats.text.tags import composed, in_their_documents
 from noisybench.tasks.tagging.spans import Spans, bio_classes
 from noisybench.tasks.tagging.task import TAGGING
@@ -68,7 +68,7 @@ class Tagging:
             self.counts["hidden"] += len(hidden)
             self.counts["fixed"] += len(fixed)
             self.counts["empty"] += len(labelling.spans) - len(shown) - len(hidden)
-            self.counts["widened"] += sum(is_widened(run, cuts) for run in shown)
+            self.counts["fitted"] += sum(is_inexact(run, cuts) for run in shown)
 
     def _by_annotator(self) -> dict[str, dict[int, Labelling]]:
         """Empty unless some text has several annotators."""

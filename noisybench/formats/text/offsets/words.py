@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from noisybench.formats.text.cutting import Extent, cut_words, first_word_from, sentence_starts
 from noisybench.formats.text.offsets.layout import Passage, Span
-from noisybench.formats.text.offsets.units import spans_of
 
 
 class Cuts(NamedTuple):
@@ -41,7 +40,7 @@ def cuts_by_text(passages: Iterable[Passage]) -> dict[str, Cuts]:
 
 
 def _cuts(text: str, copies: list[Passage]) -> Cuts:
-    spans = [span for passage in copies for span in spans_of(passage) if text[span.start : span.end].strip()]
+    spans = [span for passage in copies for span in passage.spans if text[span.start : span.end].strip()]
     tokens = next((passage.tokens for passage in copies if passage.tokens), ())
     words = _from_tokens(text, tokens) if tokens else cut_words(text)
     given = next((passage.sentences for passage in copies if passage.sentences), ())
@@ -105,6 +104,7 @@ def runs_of(spans: Iterable[Span], cuts: Cuts) -> tuple[list[Run], list[Run]]:
     return shown, hidden
 
 
-def is_widened(run: Run, cuts: Cuts) -> bool:
-    """Whether its words reach beyond the span, as they can where they are another set's."""
-    return cuts.starts[run.first] < run.span.start or cuts.ends[run.end - 1] > run.span.end
+def is_inexact(run: Run, cuts: Cuts) -> bool:
+    """Whether its words reach beyond the span, or into two sentences, as they can where they are another set's."""
+    is_wider = cuts.starts[run.first] < run.span.start or cuts.ends[run.end - 1] > run.span.end
+    return is_wider or bisect_right(cuts.sentences, run.first) < bisect_left(cuts.sentences, run.end)
