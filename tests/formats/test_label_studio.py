@@ -71,7 +71,8 @@ def test_a_span_with_more_than_a_label_stays_and_so_do_other_results(results):
     kept = [*results, {"id": "c", "type": "choices", "from_name": "topic", "value": {"choices": ["news"]}}]
     (written,) = rewritten([task(TEXT, {"result": [result(TEXT, *OSLO), *kept]})], "O O O")
     assert written == task(TEXT, {"result": kept})
-    assert "the results of the type 'choices'" in read("data.json").contents().left_out
+    with pytest.raises(nb.UsageError, match=r"several labels \(1\); the spans' field 'origin'; .*the type 'choices'"):
+        nb.convert("data.json", "out.conll")
 
 
 def test_one_of_several_controls_must_be_chosen(cli):

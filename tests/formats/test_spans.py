@@ -227,6 +227,13 @@ def test_spans_take_the_words_of_a_set_of_tokens():
         assert nb.score(*pair)["span-f1"] == pytest.approx(2 / 3)
 
 
+def test_a_document_takes_the_sentences_of_a_set_of_tokens():
+    export("doccano", [("Weather report for Oslo Rain again. Or not", [(19, 23, "LOC")])])
+    saved("Weather O\nreport O\nfor O\nOslo B-LOC\n\nRain O\nagain. O\nOr O\nnot O\n", "gold.conll")
+    scores = nb.score("data.jsonl", "gold.conll")
+    assert (scores["samples"], scores["span-f1"]) == (2, 1)
+
+
 def test_spacys_training_data_in_memory_pairs_up_and_comes_back_in_its_form():
     noisy = [("No. So", {"entities": []}), ("An Oslo-based fan", {"entities": [(3, 13, "LOC")]})]
     gold = [{"text": text, "label": spans} for text, spans in [("No. So", []), (noisy[1][0], [(3, 7, "LOC")])]]

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate, pairwise
 
 from noisybench.formats.memory.rows import Records
 from noisybench.formats.source import Source
-from noisybench.formats.text.cutting import Extent
+from noisybench.formats.text.offsets.known_words import KnownWords
 from noisybench.formats.text.offsets.source import TextWithSpans
-from noisybench.formats.text.offsets.words import Cuts, cuts_by_text
-
-WordsByLetters = dict[str, list[list[str]]]
-"""The sentences that have these characters, white space aside."""
+from noisybench.formats.text.offsets.words import cuts_by_text
 
 
 def cut_like_the_first(sources: Sequence[Source]) -> None:
@@ -44,31 +40,7 @@ def _as_files(sources: Sequence[Source]) -> Iterator[list[Source]]:
 
 
 def _take_tokens(source: TextWithSpans, others: Sequence[Source]) -> None:
-    """Take the words of the sets that come as tokens, wherever a sentence of theirs has the same characters."""
-    known: WordsByLetters = {}
-    for inputs in (each.samples.inputs for each in others if not isinstance(each, TextWithSpans)):
-        for words in map(inputs.__getitem__, range(len(inputs))):
-            known.setdefault(_letters("".join(words)), []).append(words)
-    if known:
-        source.cut({text: _with_known_words(text, cuts, known) for text, cuts in source.cuts.items()})
-
-
-def _letters(text: str) -> str:
-    return "".join(text.split())
-
-
-def _with_known_words(text: str, cuts: Cuts, known: WordsByLetters) -> Cuts:
-    sentences, own = list[list[Extent]](), list(zip(cuts.starts, cuts.ends, strict=True))
-    for first, end in [(0, len(own))] if own and _letters(text) in known else cuts.sentence_bounds():
-        start, stop = own[first][0], own[end - 1][1]
-        versions = known.get(_letters(text[start:stop]), [])
-        stays = not versions or [text[slice(*word)] for word in own[first:end]] in versions
-        sentences.append(own[first:end] if stays else _located(versions[0], text, start, stop))
-    return Cuts.of_sentences(sentences)
-
-
-def _located(words: list[str], text: str, start: int, stop: int) -> list[Extent]:
-    """Where the words are in this part of the text, which has the same characters but for white space."""
-    positions = [position for position in range(start, stop) if not text[position].isspace()]
-    bounds = accumulate((len(_letters(word)) for word in words), initial=0)
-    return [(positions[first], positions[end - 1] + 1) for first, end in pairwise(bounds) if first < end]
+    """Take the words and sentences of the sets that come as tokens."""
+    if sets := [each.samples.inputs for each in others if not isinstance(each, TextWithSpans)]:
+        known = KnownWords(sets)
+        source.cut({text: known.recut(text, cuts) for text, cuts in source.cuts.items()})

@@ -8,8 +8,8 @@ from typing import Any
 
 from noisybench.core.errors import UsageError
 from noisybench.formats.file_bytes import write_bytes
+from noisybench.formats.text.jsonl import DECODER, some_objects
 
-DECODER = json.JSONDecoder()
 GAP = re.compile(r"[\s\ufeff,:]*")
 ARRAY_START = re.compile(r"[\s\ufeff]*\[(?=\s*[\[{\]])")
 """A bracket before a text starts a record instead, such as ["Bo ran", {...}]."""
@@ -65,9 +65,7 @@ class JsonFile:
         self._save([*pieces, self.text[done:]], out)
 
     def write_some(self, chosen: Sequence[int], out: Path) -> None:
-        between = self.text[self.ends[0] : self.starts[1]] if len(self.starts) > 1 else ""
-        records = between.join(self.text[self.starts[index] : self.ends[index]] for index in chosen)
-        self._save([self.text[: self.starts[0]], records, self.text[self.ends[-1] :]], out)
+        self._save([some_objects(self.text, self.starts, chosen)], out)
 
     def _save(self, pieces: list[str], out: Path) -> None:
         write_bytes(out, encoded("".join(pieces), self.encoding))

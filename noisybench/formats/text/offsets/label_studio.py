@@ -20,12 +20,14 @@ from noisybench.formats.text.offsets.layout import (
     only_key,
     own_list,
     plain_passage,
+    span_fields_beyond,
 )
 
 PARTS = ("annotations", "completions", "predictions")
 """A task's lists of labellings, the most trusted first. Annotations were called completions before version 1."""
 USUAL_NAMES = {"from_name": "label", "to_name": "text"}
 """Of the <Labels> and the <Text> in Label Studio's template for named entities."""
+VALUE_FIELDS = ("start", "end", "text", "labels")
 MIN_FIELDS = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 
 
@@ -145,8 +147,12 @@ class Tasks(Layout):
         for annotation in _objects(record, self.part):
             if annotation.keys() - {"result"}:
                 yield f"the authors, dates and other fields of the {self.part}"
-            others = (result for result in _objects(annotation, "result") if not self._is_own(result))
-            yield from (f"the results of the type {quoted(str(result.get('type')))}" for result in others)
+            for result in _objects(annotation, "result"):
+                if self._is_own(result):
+                    yield from span_fields_beyond(result, ("id", "type", "value", *USUAL_NAMES))
+                    yield from span_fields_beyond(result["value"], VALUE_FIELDS)
+                else:
+                    yield f"the results of the type {quoted(str(result.get('type')))}"
 
 
 def _kinds_of_results(file: JsonFile) -> dict[str, dict[tuple[str, ...], None]]:
@@ -212,4 +218,5 @@ class MinRecords(Layout):
         return {key: value for key, value in record.items() if key not in taken}
 
     def left_out(self, record: Any) -> Iterator[str]:
-        return iter(())
+        for value in checked_list(record, self.key):
+            yield from span_fields_beyond(value, VALUE_FIELDS)

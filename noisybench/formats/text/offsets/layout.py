@@ -148,6 +148,10 @@ def extents(items: Any) -> list[Extent]:
         return []
 
 
+def span_fields_beyond(span: dict[str, Any], known: Sequence[str]) -> Iterator[str]:
+    return (f"the spans' field {quoted(key)}" for key in span if key not in known)
+
+
 def only_key(name: str, found: Sequence[str], what: str, option: str) -> str:
     """The one field that holds something, or a request to name it."""
     if not found:

@@ -23,6 +23,7 @@ from noisybench.formats.text.offsets.layout import (
     only_key,
     own_list,
     plain_passage,
+    span_fields_beyond,
 )
 
 TEXT_KEYS = ("text", "data", "sentence", "content")
@@ -163,8 +164,7 @@ class SpanLists(Layout):
             yield "the spans of rejected records"
         for item in items:
             if isinstance(item, dict):
-                known = (*(keys_of(item) or ()), "text", "token_start", "token_end")
-                yield from (f"the spans' field {quoted(key)}" for key in item if key not in known)
+                yield from span_fields_beyond(item, (*(keys_of(item) or ()), "text", "token_start", "token_end"))
         tokens = fields.get("tokens")
         if isinstance(tokens, list) and tokens and isinstance(tokens[0], dict):
             known = ("start", "end", "id", "text", "ws")
