@@ -64,7 +64,7 @@ async function paintMask(canvases, scale, scene, change) {
   right.dim();
   right.fill((cell) => before[cell] !== subject && after[cell] === subject, ADDED, 0.35);
   right.fill((cell) => before[cell] === subject && after[cell] !== subject, REMOVED, 0.35);
-  right.outline(after, subject, "#fffb", 1.5);
+  right.outline(after, subject, "#fff6", 1.5);
   right.fill((cell) => own[cell], old <= 0 ? ADDED : now === 0 ? REMOVED : right.stripes(), 1);
   right.circleIfSmall(own);
 }
