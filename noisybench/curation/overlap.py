@@ -14,6 +14,7 @@ import numpy as np
 from noisybench.core.plugins import Problem
 from noisybench.core.samples import IGNORE, Samples, concat
 from noisybench.core.trainer import Trainer
+from noisybench.curation.stretches import with_stretches
 from noisybench.formats.matching import Partners, labels_from
 from noisybench.protocol.lottery import input_keys, random_part
 
@@ -58,7 +59,7 @@ class Overlap:
         if any(partner is not None for partner in partners):
             both = concat([noisy.without_labels(), gold.without_labels()])
             chosen = [len(noisy) + index if partner is None else partner for index, partner in enumerate(partners)]
-            gold = both.take(chosen).with_labels(gold.labels)
+            gold = with_stretches(both.take(chosen).with_labels(gold.labels), noisy, partners)
         return cls(noisy, gold, partners, noisy_keys, gold_keys)
 
     @cached_property

@@ -81,3 +81,19 @@ def test_the_interval_of_a_gain_is_the_paired_t_tests(monkeypatch):
 def test_the_command_and_auto_ask_for_as_much_paired_gold():
     """The plugins' constants must be in their own files, where a change makes their records stale."""
     assert (overlap_module.FEWEST_PAIRS, overlap_module.LEAST_PAIRED_SHARE) == (auto.FEWEST_SAMPLES, auto.LEAST_PAIRED)
+
+
+def test_neighbours_stay_in_one_fold_where_gold_is_whole_articles_that_are_not_marked():
+    unmarked = corpus(np.arange(DOCUMENTS * SENTENCES))
+    article = np.arange(len(unmarked)) // SENTENCES
+    in_gold = np.flatnonzero(article % 5 == 0)
+    gold = Overlap.of(unmarked, unmarked.take(in_gold)).gold
+    assert gold.groups.tolist() == (article[in_gold] // 5).tolist()
+    assert all(len(set(folds)) == 1 for folds in nb.folds(gold, 4, seed=0).reshape(-1, SENTENCES))
+
+
+@pytest.mark.parametrize("size", [30, 300, 600])
+def test_a_random_draw_is_not_taken_for_articles(size):
+    unmarked = corpus(np.arange(DOCUMENTS * SENTENCES))
+    drawn = np.sort(np.random.default_rng(0).choice(len(unmarked), size, replace=False))
+    assert Overlap.of(unmarked, unmarked.take(drawn)).gold.groups.tolist() == list(range(size))
