@@ -119,6 +119,15 @@ def test_a_backbone_that_cannot_fine_tune_gets_the_safe_changes(news):
     assert "crfsuite cannot be fine-tuned" in result.reason
 
 
+def test_with_many_classes_the_regression_learns_which_clue_to_trust():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(150, size=600)
+    useless, helpful = np.eye(150, dtype=np.float32)[[rng.integers(150, size=600), truth]]
+    fitted = regression.Regression.fit(np.stack([useless, helpful], axis=1)[:300], truth[:300], 1)
+    assert fitted.weights.shape == (2, 150)
+    assert nb.probability_of(truth[300:], fitted.probabilities([useless[300:], helpful[300:]])).min() > 0.9
+
+
 def test_the_regression_is_scikit_learns_without_its_penalties(monkeypatch):
     monkeypatch.setattr(regression, "SHARED_PENALTY", 0)
     monkeypatch.setattr(regression, "BY_CLASS_PENALTY", 0)

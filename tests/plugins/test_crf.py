@@ -1,6 +1,7 @@
 import subprocess
 import sys
-from itertools import product
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from noisybench.core.trainer import Trainer
 from noisybench_plugins.backbones import Crf, Crfsuite
 from noisybench_plugins.backbones.chain import simd
 from noisybench_plugins.backbones.chain.features import extract
-from noisybench_plugins.backbones.chain.model import CrfModel, Weights
+from noisybench_plugins.backbones.chain.model import MOST_CLASSES_FOR_PAIRS, CrfModel, Weights
 from noisybench_plugins.backbones.chain.objective import Objective
 from noisybench_plugins.backbones.chain.owlqn import minimise
 from noisybench_plugins.datasets import ToyNews
@@ -23,20 +24,23 @@ from noisybench_plugins.datasets import ToyNews
 
 @st.composite
 def small_cases(draw):
-    """Samples small enough to enumerate, a random model with every weight set, and perhaps a channel."""
+    """Samples small enough to enumerate, a random model with every attribute's weights set, and perhaps a channel."""
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
-    labels, longest = draw(st.sampled_from([(3, 4), (3, 4), (37, 2)]))
-    lengths = draw(st.lists(st.integers(0, longest), min_size=1, max_size=11).filter(sum))
+    labels, longest, most = draw(st.sampled_from([(3, 4, 20), (3, 4, 20), (51, 2, 4)]))
+    lengths = draw(st.lists(st.integers(0, longest), min_size=1, max_size=most).filter(sum))
     inputs = nb.Sentences.of([list(rng.choice(["a", "Bo", "CD", "42"], length)) for length in lengths])
     tags = rng.integers(draw(st.sampled_from([nb.IGNORE, 0])), labels, sum(lengths))
     samples = nb.Samples(nb.TAGGING, inputs, tags, nb.bio_classes(map(str, range(labels // 2))))
     attributes = extract(samples).attributes
+    # Some transitions weigh 0, which the kernels treat as one. Some are too low for that shortcut.
+    transitions = rng.normal(0, 1, (labels, labels)) - 12 * (rng.random((labels, labels)) < 0.2 / labels)
+    transitions *= rng.random((labels, labels)) < draw(st.sampled_from([0.05, 0.5, 1]))
     weights = Weights(
         np.array(samples.classes),
         np.repeat(attributes, labels),
         np.tile(np.arange(labels), len(attributes)),
         rng.normal(0, 0.5, len(attributes) * labels).astype(np.float32),
-        rng.normal(0, 1, (labels, labels)),
+        transitions,
     )
     shape = draw(st.sampled_from([None, (4, labels), (4, labels, labels)]))
     side = draw(st.sampled_from([1, -1]))
@@ -95,7 +99,11 @@ def test_loss_and_gradient_match_enumeration(case):
     objective = Objective(samples, extract(samples), weights, channel, c2=0)
     value, gradient = objective(np.zeros(objective.size, dtype=np.float32))
     assert value == pytest.approx(loss, rel=1e-4, abs=1e-4)
-    np.testing.assert_allclose(gradient, np.concatenate([by_attribute.ravel(), by_transition.ravel()]), atol=1e-4)
+    is_free = weights.transitions != 0
+    for tags in samples.per_sample(samples.labels):
+        for pair in pairwise(tags):
+            is_free[pair] |= nb.IGNORE not in pair
+    np.testing.assert_allclose(gradient, np.concatenate([by_attribute.ravel(), by_transition[is_free]]), atol=1e-4)
 
 
 @given(small_cases())
@@ -112,13 +120,16 @@ def test_marginals_and_decoding_match_enumeration(case):
 def test_inference_through_a_channel_matches_enumeration(case):
     samples, weights, channel = case
     inferred = CrfModel(weights).infer(samples, channel)
-    counts = np.zeros_like(inferred.counts)
+    labels = len(samples.classes)
+    counts = np.zeros((len(channel.table), labels, labels))
     for tokens, _, paths, scores, evidence in enumerated(*case):
         posterior = softmax(scores + evidence)
         assert inferred.labels[tokens].tolist() == paths[posterior.argmax()].tolist()
         for t, k in enumerate(tokens):
             np.add.at(counts[channel.codes[k]], (paths[:, t], neighbours(paths, t, channel.side)), posterior)
             assert inferred.confidence[k] == pytest.approx(posterior[paths[:, t] == inferred.labels[k]].sum(), abs=1e-5)
+    if labels > MOST_CLASSES_FOR_PAIRS and channel.table.ndim == 2:
+        counts = counts.sum(axis=2)
     np.testing.assert_allclose(inferred.counts, counts, atol=1e-4)
     np.testing.assert_allclose(CrfModel(weights).e_step(samples)(channel), counts, atol=1e-4)
 
@@ -205,7 +216,16 @@ def test_many_labels_and_long_sentences():
     samples = nb.Samples(nb.TAGGING, inputs, labels, nb.bio_classes(map(str, range(66))))
     model = Trainer(Crf(iterations=20)).fit(samples)
     assert main_score(samples, model.predict(samples)) == 1
-    np.testing.assert_allclose(model.probabilities(samples).sum(axis=1), 1, atol=1e-3)
+    np.testing.assert_allclose(model.probabilities(samples).sum(axis=1), 1, atol=1e-4)
+
+
+def test_threads_that_train_and_predict_at_once_get_the_same_as_one(news):
+    def probabilities(size):
+        return Crf(iterations=10).fit(news[0].take(range(size)), nb.Training()).probabilities(news[1])
+
+    with ThreadPoolExecutor(4) as threads:
+        together = list(threads.map(probabilities, [100, 200, 300, 400]))
+    np.testing.assert_array_equal(together, list(map(probabilities, [100, 200, 300, 400])))
 
 
 PROBE = """
@@ -217,7 +237,7 @@ from simd import load, total
 def add_up(rows):
     return total(load(rows, 0))
 
-print(add_up(simd.rows(simd.padded(np.ones((1, 3))))), sum(add_up.stats.cache_hits.values()))
+print(add_up(simd.padded(np.ones((1, 3)))), sum(add_up.stats.cache_hits.values()))
 """
 
 

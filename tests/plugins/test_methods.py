@@ -180,8 +180,10 @@ def assert_recovers(truth, gold, corruption, backbone):
     [ImpreciseTags(0.75, 1), StartsEarly(), MissingTags(), MisclassifiedTags(0.3), MissingTags(0)],
     ids=["late-ends", "early-starts", "missing", "wrong-type", "none"],
 )
-def test_noise_channel_recovers_tags(corruption):
+@pytest.mark.parametrize("unused_types", [0, 25], ids=["few-labels", "many-labels"])
+def test_noise_channel_recovers_tags(corruption, unused_types):
     corpus = ToyNews(sentences=2200).load().partitions["train"]
+    corpus = replace(corpus, classes=corpus.classes + nb.bio_classes(map(str, range(unused_types)))[1:])
     assert_recovers(corpus.take(range(2000)), corpus.take(range(2000, 2200)), corruption, Crf())
 
 

@@ -9,14 +9,17 @@ from noisybench_plugins.backbones.chain.settings import ChainBackbone
 class Crf(ChainBackbone):
     """CRFsuite's model and objective, trained by numba kernels.
 
-    Its optimiser gets about as far in 70 iterations as CRFsuite's does in 100.
+    Its optimiser gets about as far in 50 iterations as CRFsuite's does in 100.
     Fine-tuning has no L1 penalty, and an L2 penalty of `finetune_c2` centred on the starting weights.
     """
 
     name = "crf"
-    supports = frozenset({"weights", "ignore", "start", "channel"})
-    iterations: int = 70
+    supports = frozenset({"weights", "ignore", "start", "channel", "threads"})
+    iterations: int = 50
     finetune_c2: float = 0.5
+
+    def needs(self) -> nb.Needs:
+        return nb.Needs(memory=3 * 2**29)
 
     def fit(self, samples: nb.Samples, training: nb.Training) -> nb.Model:
         from noisybench_plugins.backbones.chain.model import Weights

@@ -8,7 +8,20 @@ import numpy as np
 
 import noisybench as nb
 from noisybench_plugins.backbones.chain.features import Features, extract
-from noisybench_plugins.backbones.chain.lattice import Evidence, Lattice, blank_weights
+from noisybench_plugins.backbones.chain.lattice import Evidence, Lattice
+from noisybench_plugins.backbones.chain.scorer import Scorer
+from noisybench_plugins.backbones.chain.simd import kernel
+
+MOST_CLASSES_FOR_PAIRS = 48
+"""With more, inference counts by [code, true] alone. Counts by the neighbour's label too would take gigabytes."""
+
+
+@kernel
+def _add_rows(sums: np.ndarray, to: np.ndarray, rows: np.ndarray) -> None:
+    """As `np.add.at`, which is slow for rows."""
+    for k in range(len(to)):
+        for column in range(sums.shape[1]):
+            sums[to[k], column] += rows[k, column]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +48,11 @@ class Weights:
         labels = places[self.labels[kept]]
         return Weights(np.array(classes), self.attributes[kept], labels, self.values[kept], transitions)
 
-    def dense(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
-        """A row of weights for each of the features' attributes, and which of the values found a row."""
-        dense = blank_weights(len(features.attributes), len(self.classes))
-        rows = np.searchsorted(features.attributes, self.attributes).clip(max=len(dense) - 1)
-        found = features.attributes[rows] == self.attributes
-        dense[rows[found], self.labels[found]] = self.values[found]
-        return dense, found
+    def among(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
+        """Which of the values are for one of the features' attributes, and for those, that attribute's index."""
+        indices = np.searchsorted(features.attributes, self.attributes).clip(max=len(features.attributes) - 1)
+        found = features.attributes[indices] == self.attributes
+        return found, indices[found]
 
 
 @dataclass(eq=False)
@@ -56,8 +67,10 @@ class CrfModel(nb.Model):
     def _lattice(self, samples: nb.Samples, channel: nb.Channel | None = None) -> Lattice:
         features = extract(samples, self.features, self.neighbours)
         evidence = Evidence.of(channel, samples.inputs) if channel else None
-        lattice = Lattice(features, len(self.weights.classes), samples.offsets, evidence)
-        lattice.set_weights(self.weights.dense(features)[0])
+        found, attributes = self.weights.among(features)
+        scorer = Scorer(features, attributes, self.weights.labels[found], len(self.weights.classes))
+        lattice = Lattice(scorer, samples.offsets, evidence)
+        lattice.set_weights(self.weights.values[found])
         return lattice
 
     def probabilities(self, samples: nb.Samples) -> np.ndarray:
@@ -67,16 +80,22 @@ class CrfModel(nb.Model):
         return self._lattice(samples).best_path(self.weights.transitions).astype(samples.labels.dtype)
 
     def _posteriors(self, samples: nb.Samples, channel: nb.Channel) -> Iterator[tuple[Lattice, np.ndarray, np.ndarray]]:
-        """For each chunk, its lattice, its marginals, and its expected counts by [code, true, neighbour's true]."""
+        """For each chunk, its lattice, its marginals, and its expected counts as `nb.Inference` has them."""
         codes, classes = channel.table.shape[:2]
-        table = np.broadcast_to(channel.table.reshape(codes, classes, -1), (codes, classes, classes))
+        table = channel.table
+        if table.ndim == 2 and classes <= MOST_CLASSES_FOR_PAIRS:
+            table = np.broadcast_to(table[..., None], (codes, classes, classes))
         for elements, chunk in samples.chunks():
             observed = channel.codes[elements]
             lattice = self._lattice(chunk, nb.Channel(observed, table, channel.side))
             marginals, pairs = lattice.marginals(self.weights.transitions)
-            counts = pairs[1:] if channel.side == 1 else pairs[1:].transpose(0, 2, 1)
-            at_end = chunk.inputs.shifted(np.zeros(len(observed), dtype=bool), channel.side, True)
-            np.add.at(counts[:, :, 0], observed[at_end], marginals[at_end])
+            if table.ndim == 2:
+                counts = np.zeros(table.shape)
+                _add_rows(counts, observed.astype(np.intp), marginals)
+            else:
+                counts = pairs[1:] if channel.side == 1 else pairs[1:].transpose(0, 2, 1)
+                at_end = chunk.inputs.shifted(np.zeros(len(observed), dtype=bool), channel.side, True)
+                np.add.at(counts[:, :, 0], observed[at_end], marginals[at_end])
             yield lattice, marginals, counts
 
     def infer(self, samples: nb.Samples, channel: nb.Channel) -> nb.Inference:

@@ -1,6 +1,6 @@
 """What all of auto's ways to label share: models that are averaged, and labels from probabilities."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,8 @@ import noisybench as nb
 
 FLOOR = 1e-3
 """Added to a model's probabilities, so that enough evidence can overrule it."""
+MANY_CLASSES = 64
+SMALL_CHUNK = 2**18
 
 Judge = Callable[[slice, nb.Samples], np.ndarray]
 """From a chunk of a set, and the elements that it covers, to the probabilities of their true labels."""
@@ -24,13 +26,19 @@ class Ensemble(nb.Model):
         total = np.zeros((len(samples.labels), len(samples.classes)), dtype=np.float32)
         for member in self.members:
             total += member.probabilities(samples)
-        return total / len(self.members)
+        total /= len(self.members)
+        return total
 
     def predict(self, samples: nb.Samples) -> np.ndarray:
         labels = np.empty_like(samples.labels)
-        for elements, chunk in samples.chunks():
+        for elements, chunk in _chunks(samples):
             labels[elements] = samples.task.decode(chunk, self.probabilities(chunk))
         return labels
+
+
+def _chunks(samples: nb.Samples) -> Iterator[tuple[slice, nb.Samples]]:
+    """A judge holds ten arrays of probabilities. With many classes, even a small set's would take a gigabyte."""
+    return samples.chunks(SMALL_CHUNK) if len(samples.classes) > MANY_CLASSES else samples.chunks()
 
 
 def one_hot(labels: np.ndarray, classes: int) -> np.ndarray:
@@ -87,7 +95,7 @@ class Labelling:
             elements, chunk = piece
             return elements, cls.of(judge(elements, chunk), chunk, keep)
 
-        for elements, part in nb.side_by_side(label, samples.chunks()):
+        for elements, part in nb.side_by_side(label, _chunks(samples)):
             labels[elements], confidence[elements], suspicion[elements] = part.labels, part.confidence, part.suspicion
         return cls(labels, confidence, suspicion)
 

@@ -9,6 +9,8 @@ import numpy as np
 
 SHARED_PENALTY, BY_CLASS_PENALTY = 0.3, 30.0
 ITERATIONS = 60
+MOST_CLASSES_FOR_PAIRS = 100
+"""With more classes, gold shows too few of their pairs to learn a weight for each."""
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
@@ -19,14 +21,17 @@ def softmax(scores: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """A clue is an (elements, classes) array. `weights[clue, a, b]` is how much its column a speaks for class b."""
+    """A clue is an (elements, classes) array. `weights[clue, a, b]` is how much its column a speaks for class b.
+
+    With many classes, a column speaks only for its own class, by `weights[clue, a]`.
+    """
 
     weights: np.ndarray
 
     def probabilities(self, clues: Iterable[np.ndarray]) -> np.ndarray:
         scores = np.zeros((), dtype=np.float32)
         for clue, weights in zip(clues, self.weights, strict=True):
-            scores = scores + clue @ weights
+            scores = scores + (clue @ weights if weights.ndim == 2 else clue * weights)
         return softmax(scores)
 
     @classmethod
@@ -40,19 +45,26 @@ class Regression:
 
         elements, count, classes = clues.shape
         flat, rows = clues.reshape(elements, count * classes), np.arange(elements)
-        penalties = np.repeat([SHARED_PENALTY, BY_CLASS_PENALTY], [count, count * classes**2])
+        in_pairs = classes <= MOST_CLASSES_FOR_PAIRS
+        own_class = np.eye(classes) if in_pairs else np.ones(classes)
+        shape = (count, *own_class.shape)
+        penalties = np.repeat([SHARED_PENALTY, BY_CLASS_PENALTY], [count, count * own_class.size])
         first_alone = np.arange(count) == 0
 
         def weights_of(x: np.ndarray) -> np.ndarray:
-            shared, by_class = first_alone + x[:count], x[count:].reshape(count, classes, classes)
-            return (shared[:, None, None] * np.eye(classes) + by_class).astype(np.float32)
+            shared, by_class = first_alone + x[:count], x[count:].reshape(shape)
+            return (np.multiply.outer(shared, own_class) + by_class).astype(np.float32)
 
         def loss_and_gradient(x: np.ndarray) -> tuple[float, np.ndarray]:
-            errors = softmax(flat @ weights_of(x).reshape(-1, classes))
+            weights = weights_of(x)
+            errors = softmax(
+                flat @ weights.reshape(-1, classes) if in_pairs else np.einsum("eka,ka->ea", clues, weights)
+            )
             loss = -np.log(errors[rows, truth] + 1e-30).sum(dtype=float)
             errors[rows, truth] -= 1
-            by_class = (flat.T @ errors).reshape(count, classes, classes)
-            gradient = np.concatenate([by_class.trace(axis1=1, axis2=2), by_class.ravel()])
+            by_class = (flat.T @ errors).reshape(shape) if in_pairs else np.einsum("eka,ea->ka", clues, errors)
+            shared = by_class.trace(axis1=1, axis2=2) if in_pairs else by_class.sum(axis=1)
+            gradient = np.concatenate([shared, by_class.ravel()])
             return element_weight * loss + penalties @ x**2 / 2, element_weight * gradient + penalties * x
 
         found = minimize(

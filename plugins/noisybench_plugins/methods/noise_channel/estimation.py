@@ -24,13 +24,19 @@ MIN_SAMPLES = 10
 """A context that fewer samples have is too rare to be told apart."""
 LARGEST_TABLE = 2**24
 """A further condition is dropped if it leads to more codes times classes than this. Most would be seen only once."""
+MANY_CLASSES = 48
+"""With more classes, the two ways to read a sentence are not told apart by entropy alone: one can reach a low entropy
+by copying the labels, errors and all. So a channel is also charged for how far it overrules the model."""
 
 EStep = Callable[[nb.Channel], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """`entropy` is that of an observed label given the truth: the lower, the better the channel fits."""
+    """`entropy` is that of an observed label given the truth: the lower, the better the channel fits.
+
+    With MANY_CLASSES, it includes the cost of overruling the model.
+    """
 
     channel: nb.Channel
     entropy: float
@@ -63,15 +69,24 @@ def estimate(e_step: EStep, noisy: nb.Samples, around: nb.Neighbourhood, *given:
     codes, (label, *contexts) = encode(noisy.labels, around.context, *given)
     uninformative = np.ones((len(label), len(noisy.classes)))
     channel = nb.Channel(codes, uninformative, around.side)
-    for _ in range(ROUNDS):
-        # Single precision: with a hundred tags, a chain's table has tens of millions of entries.
-        counts = e_step(channel).astype(np.float32)
+    # Single precision: a table may have millions of entries.
+    believed = counts = e_step(channel).astype(np.float32)
+    for number in range(ROUNDS):
+        if number:
+            counts = e_step(channel).astype(np.float32)
         channel = nb.Channel(codes, _m_step(counts, label, contexts), around.side)
     log_likelihood = (counts * np.log(channel.table)).sum(dtype=float)
+    if len(noisy.classes) > MANY_CLASSES:
+        log_likelihood -= _overruling(counts, believed)
     entropy = -float(log_likelihood / counts.sum(dtype=float))
     if around.across is not None:
         channel = _with_edges(e_step, noisy, channel, around)
     return Estimate(channel, entropy)
+
+
+def _overruling(counts: np.ndarray, believed: np.ndarray) -> float:
+    """The log-likelihood that it costs to take the model from the counts that it `believed` to these."""
+    return float((counts * np.log((counts + 1e-9) / (believed + 1e-9))).sum(dtype=float))
 
 
 def _m_step(counts: np.ndarray, label: np.ndarray, contexts: list[np.ndarray]) -> np.ndarray:
