@@ -14,6 +14,7 @@ from noisybench.core.plugins import Backbone, Method
 from noisybench.curation.changes import changes_table, write_changes
 from noisybench.curation.correcting import correct_samples
 from noisybench.curation.division import Division
+from noisybench.curation.doubts import doubts_table
 from noisybench.curation.estimate import Estimate
 from noisybench.curation.findings import Findings
 from noisybench.curation.page import write_page
@@ -31,7 +32,7 @@ from noisybench.formats.source import ReadInParts
 if TYPE_CHECKING:
     import pandas as pd
 
-ENDINGS = ("changes.csv", "suspects.csv", "review.html")
+ENDINGS = ("changes.csv", "suspects.csv", "doubts.csv", "review.html")
 JOBS_FOR_THE_UNTRAINED = 2
 """One process reads and writes all masks, which is half the work. More helpers would mostly take memory."""
 
@@ -39,6 +40,7 @@ JOBS_FOR_THE_UNTRAINED = 2
 @dataclass(frozen=True, eq=False)
 class Correction:
     """`changes` is most confident first, and `suspects` worst first. `table` and `suspects_table` are their files.
+    `doubts` has the samples that may still be wrong, worst first, and `doubts_table` is its file.
 
     `overlap` counts the noisy samples that took their gold copy's labels. `reason` says why this `method` and
     `backbone` were used. `estimate` is None without enough paired gold. `report` says it all in words.
@@ -54,6 +56,8 @@ class Correction:
     overlap: int
     suspects_table: Path | None
     suspects: pd.DataFrame
+    doubts_table: Path | None
+    doubts: pd.DataFrame
     method: str
     backbone: str
     reason: str
@@ -91,7 +95,7 @@ def correct(
     _check_names(registry, method, backbone, task=None)
     sets = UserSets.read(noisy, gold, as_sets(also), ReadInParts.of(options), formats=registry.all(Format))
     source, classes = sets.files[0], sets.noisy_parts.classes
-    table, suspects_file, page = beside = [out and named_after(out, ending) for ending in ENDINGS]
+    table, suspects_file, doubts_file, page = beside = [out and named_after(out, ending) for ending in ENDINGS]
     if out:
         check_outputs(out, sets.files, force, beside=list(filter(None, beside)))
     else:
@@ -115,9 +119,11 @@ def correct(
             else:
                 data = source.data(joined(parts))
         changes, suspects = changes_table(found.changes, source.task), suspects_table(source, found.suspects)
-        if out and table and suspects_file and page:
+        doubts = doubts_table(source, found.doubted)
+        if out and table and suspects_file and doubts_file and page:
             write_changes(changes, outputs.enter_context(replacing(table)))
             write_table(suspects, outputs.enter_context(replacing(suspects_file)))
+            write_table(doubts, outputs.enter_context(replacing(doubts_file)))
             new_page = outputs.enter_context(replacing(page))
             write_page(source, classes, found.changes, found.scenes, out, outcome.method, new_page)
 
@@ -126,6 +132,7 @@ def correct(
         f"Corrected set: {out}",
         f"Table of changes: {table}",
         f"Suspects: {suspects_file}",
+        f"Samples still in doubt: {doubts_file}",
         f"Review page: {page}",
     ]
     lines = [
@@ -145,6 +152,8 @@ def correct(
         overlap=found.samples_from_gold,
         suspects_table=suspects_file,
         suspects=suspects,
+        doubts_table=doubts_file,
+        doubts=doubts,
         method=outcome.method,
         backbone=outcome.backbone,
         reason=outcome.reason,

@@ -14,6 +14,7 @@ from noisybench.core.samples import Samples
 from noisybench.curation.changes import ListedChange, list_changes
 from noisybench.curation.correcting import Corrected
 from noisybench.curation.division import Division
+from noisybench.curation.doubts import Doubted, doubted_in
 from noisybench.curation.new_labels import NewLabels, with_golds_labels
 from noisybench.curation.overlap import Overlap
 from noisybench.curation.page import scenes_of
@@ -35,6 +36,7 @@ class Findings:
     has_page: bool
     changes: list[ListedChange] = field(default_factory=list)
     suspects: list[Suspect] = field(default_factory=list)
+    doubted: list[Doubted] = field(default_factory=list)
     scenes: dict[int, str] = field(default_factory=dict)
     changed_elements: int = 0
     samples_from_gold: int = 0
@@ -56,6 +58,7 @@ class Findings:
         changes = list_changes(self.source, indices, before, after, new.confidence, from_gold)
         self.changes += changes
         self.suspects += suspects_of(indices, overlap, new.result)
+        self.doubted += doubted_in(indices, overlap, new.result, after)
         if self.has_page:
             self.scenes |= scenes_of(changes, indices, before, after, total=len(self.source))
         self.changed_elements += int(np.count_nonzero(before.labels != after.labels))

@@ -143,6 +143,10 @@ class Review(ABC):
     def suspects(self, samples: Samples, suspicion: np.ndarray, among: np.ndarray, count: int) -> list[Suspect]:
         """The `count` worst, worst first. Only the elements that are true in `among` are under suspicion."""
 
+    def expected_loss(self, samples: Samples, chances: np.ndarray) -> np.ndarray:
+        """How bad each sample's labels are, if each is wrong with these chances. Here, how many are wrong."""
+        return np.add.reduceat(chances, samples.offsets[:-1], dtype=float)
+
     @abstractmethod
     def error_counts(self, given: Samples, truth: Samples) -> ErrorCounts: ...
 

@@ -29,6 +29,19 @@ if TYPE_CHECKING:
 
 FOUND_SHARE = 0.1
 """An object counts as found if this share of it has its class."""
+SPECK_SHARE = 0.01
+"""Errors in a class count for less if it covers under this share of its mask."""
+
+
+def _expected_iou_loss(labels: np.ndarray, chances: np.ndarray) -> float:
+    """A wrong pixel is taken to belong to any other class in the mask or, if there is none, to a missing one."""
+    is_labelled = labels != IGNORE
+    sizes, wrong = (np.bincount(labels[is_labelled], weights) for weights in (None, chances[is_labelled]))
+    sizes, wrong = sizes[sizes > 0], wrong[sizes > 0]
+    if len(sizes) < 2:
+        sizes, wrong = np.array([sizes.sum(), 0]), np.array([wrong.sum(), 0])
+    missed = (wrong.sum() - wrong) / (len(sizes) - 1)
+    return float(np.mean((wrong + missed) / (sizes + missed + SPECK_SHARE * len(labels))))
 
 
 def _suspicion_by_class(labels: np.ndarray, suspicion: np.ndarray, among: np.ndarray, classes: int) -> np.ndarray:
@@ -96,6 +109,10 @@ class SegmentationReview(Review):
 
     def shrunk(self, sets: Sequence[Samples], side: int) -> list[Samples] | None:
         return shrunk(sets, side)
+
+    def expected_loss(self, samples: Samples, chances: np.ndarray) -> np.ndarray:
+        """About 1 minus the mask's mean IoU. A count of pixels would overlook small images and small objects."""
+        return np.array(list(map(_expected_iou_loss, *map(samples.per_sample, (samples.labels, chances)))))
 
     def error_counts(self, given: Samples, truth: Samples) -> ErrorCounts:
         by_mask = map(_errors_of_mask, masks_of(given), masks_of(truth))
