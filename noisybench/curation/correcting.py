@@ -20,12 +20,15 @@ from noisybench.curation.overlap import Overlap
 from noisybench.curation.progress import Progress
 from noisybench.curation.roles import DEFAULT, default_method, fast_backbone
 from noisybench.curation.rules import Rules
-from noisybench.engine.cores import sharing_work, side_by_side
+from noisybench.curation.trial import relative_size
+from noisybench.engine.cores import expect_calls, sharing_work, side_by_side
 from noisybench.engine.registry import Registry
 from noisybench.tasks.imitation import Imitation
 
 USUAL_FITS = 8
 """A method takes about as long as so many fits on the noisy set."""
+USUAL_FOLDS = 4
+"""After a first fit, the default method runs about so many at once."""
 MOST_CLASSES_TO_CHOOSE = 2_000
 """Choosing a method learns a weight for each pair of classes, which takes gigabytes beyond this."""
 log = logging.getLogger("noisybench")
@@ -86,6 +89,8 @@ def correct_samples(
     needs_a_trial = not (is_default or overlap.why_unmeasurable or overlap.beyond.keys)
     runs_twice = needs_a_trial and rules.allow_a_change(overlap.rest)
     with sharing_work([choice.plugin], registry.files, allow_threads=not runs_twice):
+        if is_default and relative_size(overlap.rest) >= 1:
+            expect_calls(USUAL_FOLDS)
         outcomes: Iterator[Any] = side_by_side(call, runs) if runs_twice else map(call, runs)
         try:
             new: NewLabels = next(outcomes)

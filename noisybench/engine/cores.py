@@ -41,6 +41,12 @@ def side_by_side(function: Callable[[Item], Outcome], items: Iterable[Item]) -> 
     yield from team.map(function, items) if team else map(function, items)
 
 
+def expect_calls(count: int) -> None:
+    """Start the helpers for so many calls side by side now, so that they are ready when the calls come."""
+    if team := _team.get():
+        team.hire(count - 1)
+
+
 @contextmanager
 def using_cores(jobs: int | None) -> Iterator[None]:
     """What a command's `--jobs` does. None leaves it to the cores and the free memory."""

@@ -5,10 +5,12 @@ from __future__ import annotations
 import io
 import logging
 import pickle
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from importlib import import_module
 from logging.handlers import QueueHandler
 from pathlib import Path
 from queue import SimpleQueue
@@ -102,7 +104,8 @@ class Processes:
             if self.is_closed:
                 raise RuntimeError("the work is over")
             self.workers.append(worker := new_worker())
-            started = worker.submit(_start, self.plugin_files, self.pack(self.backbones), log.getEffectiveLevel())
+            set_up = worker.submit(_start, self.plugin_files, self.pack(self.backbones), log.getEffectiveLevel())
+            warmed_up = worker.submit(_import_like_caller, list(sys.modules.copy()))
         last_function = None
 
         def make(function: _Parcel, item: _Parcel) -> Any:
@@ -114,7 +117,8 @@ class Processes:
             return pickle.loads(outcome)
 
         try:
-            started.result()
+            set_up.result()
+            warmed_up.result()
             yield make
         finally:
             self._end(worker)
@@ -143,6 +147,15 @@ def _start(plugin_files: tuple[Path, ...], backbones: _Parcel, log_level: int) -
     log.addHandler(QueueHandler(_records))
     for backbone in backbones.opened():
         backbone.environment()  # This loads its libraries, before any call has to wait for that.
+
+
+def _import_like_caller(modules: list[str]) -> None:
+    """The libraries load much on first use: torch takes seconds over its first optimiser."""
+    loaded = set(sys.modules)
+    for name in modules:
+        if name.partition(".")[0] in loaded:
+            with suppress(ImportError):  # Some are made at run time.
+                import_module(name)
 
 
 def _make(function: _Parcel | None, item: _Parcel) -> tuple[bytes, list[logging.LogRecord]]:

@@ -81,13 +81,18 @@ class Team:
                     calls.append(self._offer(packed_function, item) if calls else _Call(item, None))
                 if not calls:
                     return
-                self._hire(len(calls) - 1)
+                self.hire(len(calls) - 1)
                 yield self._first_outcome(function, calls)
                 calls.popleft().forget()
         finally:
             for call in calls:
                 if call.claim():
                     call.forget()
+
+    def hire(self, wanted: int) -> None:
+        while self.hired < min(wanted, self.size):
+            self.hired += 1
+            threading.Thread(target=self._help, name="noisybench helper", daemon=True).start()
 
     def close(self) -> None:
         """A helper process is ended at once. A helper thread finishes the call that it is making, and no other."""
@@ -103,11 +108,6 @@ class Team:
         call = _Call(item, (packed_function, packed_item))
         self.offered.put(call)
         return call
-
-    def _hire(self, wanted: int) -> None:
-        while self.hired < min(wanted, self.size):
-            self.hired += 1
-            threading.Thread(target=self._help, name="noisybench helper", daemon=True).start()
 
     def _first_outcome(self, function: Callable[[Any], Any], calls: deque[_Call]) -> Any:
         first = calls[0]

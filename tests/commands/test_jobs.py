@@ -1,5 +1,6 @@
 """`correct` and `compare` give the same on any number of cores."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -22,7 +23,7 @@ def helped(monkeypatch):
 
     def offer_and_wait(self, *arguments):
         call = offer(self, *arguments)
-        self._hire(self.size)
+        self.hire(self.size)
         call.outcome.result(timeout=300)
         return call
 
@@ -34,12 +35,13 @@ def helped(monkeypatch):
 
 def corrected_with(jobs, monkeypatch, *sets, **options):
     """The report and every file, from an empty cache."""
-    folder = Path(f"{jobs}-jobs")
+    folder = Path("outputs")
     folder.mkdir()
     monkeypatch.setenv("NOISYBENCH_CACHE", str(Path(f"{jobs}-cache").resolve()))
     report = nb.correct(*sets, folder / "out", jobs=jobs, **options).report
     files = {file.relative_to(folder): file.read_bytes() for file in folder.rglob("[!.]*") if file.is_file()}
-    return report.replace(str(folder), ""), files
+    shutil.rmtree(folder)
+    return report, files
 
 
 @pytest.mark.parametrize(
