@@ -92,3 +92,10 @@ def test_it_never_trains_on_a_copy_of_what_it_tests(workdir, with_test):
     assert done.budget["span-f1"].max() < 0.6
     assert (AS_THEY_ARE in set(done.ranking["method"])) != with_test
     assert done.labels["method"][0] == AS_THEY_ARE
+
+
+def test_data_in_memory_is_compared_and_has_placeholders_in_the_command(news, spies):
+    noisy, gold = nb.read("noisy.conll", "paired.conll")
+    done = nb.compare(noisy, gold, methods="spy", backbone="crf", folds=2, jobs=1, plugins=spies)
+    assert done.labels["span-f1"].tolist() == [nb.score(noisy.take(range(500, 700)), gold)["span-f1"]] * 2
+    assert done.command.startswith("noisybench correct NOISY GOLD --out corrected-NOISY")
