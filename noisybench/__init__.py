@@ -58,6 +58,7 @@ if TYPE_CHECKING:
     from noisybench.commands.corrupt import corrupt
     from noisybench.commands.diff import diff
     from noisybench.commands.leaderboard import leaderboard
+    from noisybench.commands.predict import Prediction, predict
     from noisybench.commands.read import read
     from noisybench.commands.results import latex_table, results
     from noisybench.commands.run import RunSummary, run
@@ -84,6 +85,7 @@ _LAZY = {
     "commands.diff": ("diff",),
     "commands.leaderboard": ("leaderboard",),
     "commands.results": ("latex_table", "results"),
+    "commands.predict": ("Prediction", "predict"),
     "commands.read": ("read",),
     "commands.run": ("RunSummary", "run"),
     "commands.score": ("score",),
@@ -119,10 +121,10 @@ __all__ = [  # noqa: RUF022
     "DataMissing", "Unsupported", "UsageError", "unknown",
     # Commands
     "cache", "check", "compare", "correct", "corrupt", "data", "diff", "leaderboard", "list_plugins", "results", "run",
-    "apply", "convert", "score", "select", "verify", "latex_table",
+    "apply", "convert", "predict", "score", "select", "verify", "latex_table",
     # What commands return
     "CacheUsage", "Comparison", "Correction", "Entry", "Outcome", "Record", "RunSummary", "Verdict",
-    "Applied", "Conversion", "Estimate", "Interval", "Selection",
+    "Applied", "Conversion", "Estimate", "Interval", "Prediction", "Selection",
 ]  # fmt: skip
 
 

@@ -76,6 +76,7 @@ def correct(
     train_on: Annotated[
         int | None, Option(metavar="N", help="Run the method on N masks. Default: 64 million pixels' worth.")
     ] = None,
+    save_model: Annotated[Path | None, Option(metavar="DIR", help="Also save a model here, for `predict`.")] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
     force: Force = False,
@@ -84,7 +85,7 @@ def correct(
 ) -> None:
     """Write your noisy set back with better labels."""
     chosen: dict[str, Any] = {"also": also, "fill": fill, "method": method, "backbone": backbone}
-    chosen |= {"train_on": train_on, "seed": seed, "jobs": jobs}
+    chosen |= {"train_on": train_on, "save_model": save_model, "seed": seed, "jobs": jobs}
     print(nb.correct(noisy, gold, out, force=force, plugins=plugins, **chosen, **reading).report)
 
 
@@ -120,6 +121,26 @@ def apply(
 ) -> None:
     """Write your noisy set with only the accepted changes. With no decisions, make all of them."""
     print(nb.apply(noisy, changes, out, force=force, plugins=plugins, **reading).report)
+
+
+@app.command()
+@reads_files
+def predict(
+    model: Annotated[Path, Argument(metavar="MODEL", help="The folder that `correct --save-model` wrote.")],
+    source: Annotated[str, Argument(metavar="INPUT", help="Raw text, images, or a set with or without labels.")],
+    out: Output,
+    output_format: OutputFormat = None,
+    jobs: Jobs = None,
+    force: Force = False,
+    plugins: Plugins = [],
+    **reading: Any,
+) -> None:
+    """Label new data with a saved model.
+
+    For an INPUT without labels, --input-format may also be text, lines (a text on each), tokens or images.
+    """
+    chosen: dict[str, Any] = {"output_format": output_format, "jobs": jobs, "force": force, "plugins": plugins}
+    print(nb.predict(model, source, out, **chosen, **reading).report)
 
 
 @app.command()

@@ -2,32 +2,40 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from noisybench.commands.arguments import Names, as_list, as_sets, check_counts
-from noisybench.core.errors import UsageError
+from noisybench.core.errors import Unsupported, UsageError
+from noisybench.core.model import Model
 from noisybench.core.plugins import Backbone, Method
 from noisybench.curation.changes import changes_table, write_changes
 from noisybench.curation.correcting import correct_samples
 from noisybench.curation.division import Division
 from noisybench.curation.doubts import doubts_table
 from noisybench.curation.estimate import Estimate
+from noisybench.curation.final_model import FinalModel
 from noisybench.curation.findings import Findings
 from noisybench.curation.page import write_page
 from noisybench.curation.progress import showing_progress
 from noisybench.curation.sets import UserSets
 from noisybench.curation.tables import suspects_table, write_table
 from noisybench.engine.cores import saving_memory, sharing_work, using_cores
+from noisybench.engine.model_tree import why_unsaveable
 from noisybench.engine.registry import Registry
+from noisybench.engine.saved_model import check_model_folder
+from noisybench.engine.saved_model import save_model as write_model
 from noisybench.formats.format import Format
-from noisybench.formats.output import check_outputs, named_after, replacing
+from noisybench.formats.output import check_outputs, named_after, overlaps, replacing
 from noisybench.formats.parts import joined
+from noisybench.formats.predicting.card import ModelCard
 from noisybench.formats.reading import Data
 from noisybench.formats.source import ReadInParts
+from noisybench.formats.trees import real_path
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,7 +71,14 @@ class Correction:
     reason: str
     estimate: Estimate | None
     report: str
+    _final: FinalModel = field(repr=False)
     data: Any = None
+
+    @cached_property
+    def model(self) -> Model:
+        """For `predict` and `save_model`. If the method's own will not do, one is trained when first asked for."""
+        with showing_progress() as progress:
+            return self._final.make(progress)
 
 
 def correct(
@@ -76,6 +91,7 @@ def correct(
     method: str | None = None,
     backbone: str | None = None,
     train_on: int | None = None,
+    save_model: str | Path | None = None,
     seed: int = 0,
     jobs: int | None = None,
     force: bool = False,
@@ -86,7 +102,7 @@ def correct(
 
     `also` names other labellings of its samples. With `fill`, the unlabelled elements get labels, and the others keep
     theirs. `train_on` is how many masks to run the method on; the others follow its example.
-    `options` are those of `ReadOptions`.
+    `save_model` is a folder for a model that `predict` takes. `options` are those of `ReadOptions`.
     """
     if seed < 0:
         raise UsageError(f"--seed cannot be negative, as {seed} is")
@@ -100,8 +116,13 @@ def correct(
         check_outputs(out, sets.files, force, beside=list(filter(None, beside)))
     else:
         sets.noisy_parts.check_fits(np.arange(len(source)))
+    model_folder = None if save_model is None else Path(save_model)
+    if model_folder:
+        _check_model_folder(model_folder, sets, list(filter(None, [out, *beside])), force)
     source.check_can_hold(classes)
     _check_names(registry, method, backbone, source.task.name)
+    if model_folder and backbone:
+        _check_saveable(registry.get(Backbone, backbone, source.task.name))
     division = Division.of(sets, train_on, fill, seed)
     overlap = division.overlap()
     sets.announce()
@@ -137,12 +158,14 @@ def correct(
     ]
     lines = [
         *(files if out else []),
+        *([f"Model: {model_folder}"] if model_folder else []),
         f"Changed {changed:,} of {elements:,} labels ({changed / elements:.1%}).",
         *([str(division)] if len(division.untrained) else []),
         outcome.reason,
         outcome.measurement,
     ]
-    return Correction(
+    card = ModelCard.of_training(overlap.noisy, sets.main_files)
+    correction = Correction(
         out=out,
         table=table,
         page=page,
@@ -160,7 +183,33 @@ def correct(
         estimate=outcome.estimate,
         report="\n".join(lines),
         data=data,
+        _final=FinalModel(overlap, outcome, card, as_list(plugins), method, backbone),
     )
+    if model_folder:
+        with using_cores(jobs):
+            _save(correction, model_folder, force)
+    return correction
+
+
+def _check_model_folder(folder: Path, sets: UserSets, outputs: Sequence[Path], force: bool) -> None:
+    for output in outputs:
+        if overlaps(real_path(folder), real_path(output)):
+            raise UsageError(f"the outputs {output} and {folder} overlap: choose separate places")
+    check_model_folder(folder, [path for file in sets.files for path in file.paths], force)
+
+
+def _check_saveable(backbone: Backbone) -> None:
+    if flaw := why_unsaveable(backbone):
+        raise UsageError(f"the model could not be saved: {flaw}")
+
+
+def _save(correction: Correction, folder: Path, force: bool) -> None:
+    """It comes last, so that a failure costs nothing else."""
+    try:
+        write_model(correction.model, folder, force)
+    except (Unsupported, UsageError, OSError) as cause:
+        kept = f"the corrected set and its tables are written, as {correction.out}, but " if correction.out else ""
+        raise UsageError(f"{kept}no model is saved: {cause}") from cause
 
 
 def _check_names(registry: Registry, method: str | None, backbone: str | None, task: str | None) -> None:

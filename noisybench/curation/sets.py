@@ -87,9 +87,15 @@ class UserSets:
         """The whole set."""
         return self.take_noisy(np.arange(len(self.noisy_parts)))
 
+    @property
+    def main_files(self) -> list[Source]:
+        """All but the further labellings."""
+        further_files = [each.labelling.source for each in self.further.values()]
+        return [file for file in self.files if file not in further_files]
+
     def announce(self) -> None:
         further_files = [each.labelling.source for each in self.further.values()]
-        announce([file for file in self.files if file not in further_files], training=True)
+        announce(self.main_files, training=True)
         for file, (_, partners) in zip(further_files, self.further.values(), strict=True):
             announce([file])
             announce_respelt(self.files[0], file, partners)

@@ -12,7 +12,7 @@ No module is named, so code may move. The names of built-in backbones, classes a
 
 import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from functools import cache, cached_property
 from importlib.metadata import distribution
@@ -33,6 +33,8 @@ from noisybench.engine.registry import configure
 from noisybench.tasks import TASKS
 
 Node = dict[str, Any]
+CARD = "model_card"
+"""The attribute in which a whole model carries its card."""
 NAME_THE_PLUGIN = "install its plugin, or pass the plugin's file"
 
 
@@ -91,15 +93,13 @@ class Writer:
         return {"kind": "composed", **name, "fields": self._fields(model, kind)}
 
     def _trained(self, origin: Origin, state: State, owner: type) -> Node:
-        try:
-            parameters = _parameters(origin.base)
-        except TypeError:
-            raise _unsaveable(owner, f"the parameters of {origin.base.name} are not plain values") from None
+        if flaw := why_unsaveable(origin.base):
+            raise _unsaveable(owner, flaw)
         return {
             "kind": "trained",
             "backbone": origin.base.name,
             "task": next(iter(origin.base.tasks), None),
-            "parameters": parameters,
+            "parameters": _parameters(origin.base),
             "subset": origin.subset and asdict(origin.subset),
             "state": {name: self._array(np.asarray(value), owner) for name, value in state.items()},
         }
@@ -110,7 +110,7 @@ class Writer:
             rebuilt = _build(kind, values)
         except TypeError:
             raise _unsaveable(owner, f"{kind.__name__}() does not take its fields") from None
-        for name in getattr(thing, "__dict__", {}).keys() - getattr(rebuilt, "__dict__", {}).keys() - {"origin"}:
+        for name in getattr(thing, "__dict__", {}).keys() - getattr(rebuilt, "__dict__", {}).keys() - {"origin", CARD}:
             if not isinstance(getattr(kind, name, None), cached_property):
                 raise _unsaveable(owner, f"'{name}' is not a field of {kind.__name__}")
         return {name: self.node(value, owner) for name, value in values.items()}
@@ -121,6 +121,8 @@ class Reader:
     arrays: dict[str, np.ndarray]
     backbones: Sequence[Backbone]
     plugin_files: Sequence[Path]
+    moved: Mapping[str, str] = field(default_factory=dict)
+    """Where the folders that backbones' parameters name are now."""
 
     def value(self, node: Any, owner: type) -> Any:
         """`owner` is the class of the model that holds the value."""
@@ -162,6 +164,7 @@ class Reader:
             raise UsageError(f"it needs the backbone {name!r}: {NAME_THE_PLUGIN}")
         defaults = _parameters(known[0])
         changed = {key: value for key, value in node["parameters"].items() if (key, value) not in defaults.items()}
+        changed |= {key: self.moved.get(value, value) for key, value in changed.items() if isinstance(value, str)}
         origin = Origin(configure(known[0], changed), node["subset"] and RelevantSubset(**node["subset"]))
         model = origin.backbone().restore(self._values(node["state"], Model))
         vars(model)["origin"] = origin
@@ -179,6 +182,15 @@ class Reader:
             files = " and ".join(sorted(str(_file_of(kind)) for kind in found))
             raise UsageError(f"it needs the model class {name!r}, which both {files} define: load only one")
         return found[0]
+
+
+def why_unsaveable(backbone: Backbone) -> str:
+    """Empty if nothing that is known before training keeps its models from being saved."""
+    try:
+        _parameters(backbone)
+    except TypeError:
+        return f"the parameters of {backbone.name} are not plain values"
+    return ""
 
 
 def _unsaveable(kind: type, reason: str) -> Unsupported:

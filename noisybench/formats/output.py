@@ -50,22 +50,27 @@ def check_outputs(
     """
     if is_copy and sources:
         sources[0].check_output_name(out)
-    targets = [(path, real_path(path)) for path in (out, *beside)]
-    inputs = [(path, place) for source in sources for path in source.paths for place in places_of(path)]
+    check_places([out, *beside], [path for source in sources for path in source.paths], force)
+
+
+def check_places(outputs: Sequence[Path], read: Sequence[Path], force: bool) -> None:
+    """What `check_outputs` does, for inputs that are no sets."""
+    targets = [(path, real_path(path)) for path in outputs]
+    inputs = [(path, place) for path in read for place in places_of(path)]
     for path, target in targets:
         for taken, place in inputs:
-            if _overlap(target, place):
+            if overlaps(target, place):
                 raise UsageError(f"writing {path} would change the input {taken}: choose another output")
         if target.exists():
             _check_replaceable(path, target, force)
     for (path, target), (other, other_target) in combinations(targets, 2):
-        if _overlap(target, other_target):
+        if overlaps(target, other_target):
             raise UsageError(f"the outputs {path} and {other} overlap: choose separate places")
     for _, target in targets:
         _check_writable(target.parent)
 
 
-def _overlap(a: Path, b: Path) -> bool:
+def overlaps(a: Path, b: Path) -> bool:
     # Where letter case is ignored, one file has several names.
     return a.is_relative_to(b) or b.is_relative_to(a) or (a.exists() and b.exists() and a.samefile(b))
 

@@ -79,14 +79,18 @@ class ClassFolders(Source):
         return Contents(self.samples, details)
 
 
+def check_folder_names(classes: Sequence[str]) -> None:
+    for name in classes:
+        if not FOLDER_NAME.fullmatch(name):
+            raise UsageError(f"a folder cannot be named after the class {quoted(name)}: rename it")
+
+
 def write_class_folders(contents: Contents, out: Path) -> None:
     """A file whose name is taken gets its number in front."""
     if not contents.has_images:
         raise UsageError("classes mean nothing without their images: name those with --images")
     samples = contents.samples
-    for class_name in samples.classes:
-        if not FOLDER_NAME.fullmatch(class_name):
-            raise UsageError(f"a folder cannot be named after the class {quoted(class_name)}: rename it")
+    check_folder_names(samples.classes)
     for index in np.flatnonzero(samples.labels != IGNORE).tolist():
         name, image = image_of(contents, index, index + 1)
         folder = out / samples.classes[samples.labels[index]]

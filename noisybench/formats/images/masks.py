@@ -204,7 +204,7 @@ class Masks(Source):
             start += blank.size
         return Samples(SEGMENTATION, Images(blanks), labels, classes)
 
-    def _value(self, name: str) -> int:
+    def value(self, name: str) -> int:
         """A class that only another set has is named by its value."""
         return self.value_of[name] if name in self.value_of else int(name)
 
@@ -220,7 +220,7 @@ class Masks(Source):
     def changed_masks(self, parts: Iterable[Part]) -> Iterator[tuple[int, Picture]]:
         """The masks that change, with their own type, palette and tags. An IGNORE changes nothing."""
         for indices, relabelled in parts:
-            values = np.array([self._value(name) for name in relabelled.classes])
+            values = np.array([self.value(name) for name in relabelled.classes])
             for index, new in zip(indices.tolist(), masks_of(relabelled), strict=True):
                 (old,) = masks_of(self.without_photos([index], relabelled.classes))
                 changed = (old != new) & (new != IGNORE)

@@ -18,9 +18,9 @@ KINDS = "a path, nb.Samples, a list of dicts, a DataFrame, a Hugging Face Datase
 def read_data(name: str, data: Any, options: ReadOptions, read_text: ReadText) -> Source:
     if isinstance(data, Samples):
         return SamplesSource(name, data)
-    if _is_a(data, "pandas", "DataFrame"):
+    if is_a(data, "pandas", "DataFrame"):
         return read_frame(name, data, read_text)
-    if _is_a(data, "datasets", "Dataset") or _is_a(data, "datasets", "DatasetDict"):
+    if is_a(data, "datasets", "Dataset") or is_a(data, "datasets", "DatasetDict"):
         return read_table(Table(name, data), options)
     if isinstance(data, Mapping):
         return read_arrays(name, data, options)
@@ -34,10 +34,10 @@ def read_data(name: str, data: Any, options: ReadOptions, read_text: ReadText) -
 def is_record(data: Any) -> bool:
     """Whether it is one row of a set, and not a whole set."""
     if isinstance(data, Mapping):
-        return not (is_arrays(data) or _is_a(data, "datasets", "DatasetDict"))
+        return not (is_arrays(data) or is_a(data, "datasets", "DatasetDict"))
     return is_pair(data) and isinstance(data[0], str)
 
 
-def _is_a(data: object, library: str, kind: str) -> bool:
+def is_a(data: object, library: str, kind: str) -> bool:
     """Without importing a heavy library that the caller has no use for."""
     return library in sys.modules and isinstance(data, getattr(sys.modules[library], kind))

@@ -49,7 +49,7 @@ class ArrayMasks(Masks):
         self.names = [f"mask {index + 1}" for index in range(len(self.arrays))]
         for own_name, array in zip(self.names, self.arrays, strict=True):
             _check_shape(f"{name}: {own_name}", array)
-        self.load(None if given.get("images") is None else _photos(name, given["images"]), options)
+        self.load(None if given.get("images") is None else photos_of(name, given["images"]), options)
 
     def mask(self, index: int) -> Picture:
         return Picture(self.arrays[index])
@@ -90,7 +90,7 @@ class ArrayClasses(SamplesSource):
                 raise UsageError(f"{name}: class {index + 1} is {quoted(repr(cell))}, not a name or a whole number")
         self.is_text = any(isinstance(cell, str) for cell in self.cells)
         has_images = given.get("images") is not None
-        photos = _photos(name, given["images"]) if has_images else [np.zeros((1, 1, 1), np.uint8)] * len(self.cells)
+        photos = photos_of(name, given["images"]) if has_images else [np.zeros((1, 1, 1), np.uint8)] * len(self.cells)
         super().__init__(
             name, classified(name, photos, [None if each in (None, IGNORE) else str(each) for each in self.cells])
         )
@@ -129,7 +129,7 @@ def read_arrays(name: str, given: Mapping[str, Any], options: ReadOptions) -> So
     return ArrayMasks(name, given, options) if "masks" in given else ArrayClasses(name, given)
 
 
-def _photos(name: str, images: Iterable[Any]) -> list[np.ndarray]:
+def photos_of(name: str, images: Iterable[Any]) -> list[np.ndarray]:
     # A Pillow image with a palette would give its indices.
     arrays = [np.asarray(each.convert("RGB") if getattr(each, "mode", "") == "P" else each) for each in images]
     for index, array in enumerate(arrays):

@@ -34,23 +34,23 @@ def shrunk(sets: Sequence[Samples], side: int) -> list[Samples] | None:
 
 def _resized(samples: Samples, sizes: list[Size]) -> Samples:
     def sampled(labels: np.ndarray) -> np.ndarray:
-        return np.concatenate(list(map(_sampled, masks_of(samples, labels), sizes)))
+        return np.concatenate(list(map(sampled_mask, masks_of(samples, labels), sizes)))
 
     return replace(
         samples,
-        inputs=Images(list(map(_averaged, samples.inputs.arrays, sizes))),
+        inputs=Images(list(map(averaged_image, samples.inputs.arrays, sizes))),
         labels=sampled(samples.labels),
         sources={name: sampled(labels) for name, labels in samples.sources.items()},
     )
 
 
-def _sampled(mask: np.ndarray, size: Size) -> np.ndarray:
+def sampled_mask(mask: np.ndarray, size: Size) -> np.ndarray:
     """On an even grid. A vote would erase what is thin, and this gives each label and each error its fair share."""
     centres = [(np.arange(new) + 0.5) * old / new for old, new in zip(mask.shape, size, strict=True)]
     return mask[np.ix_(*(each.astype(int) for each in centres))].ravel()
 
 
-def _averaged(image: np.ndarray, size: Size) -> np.ndarray:
+def averaged_image(image: np.ndarray, size: Size) -> np.ndarray:
     from PIL import Image
 
     height, width = size

@@ -141,7 +141,7 @@ class TextWithSpans(Source):
         details, left_out = list[Details](), dict.fromkeys(self._beyond_tags())
         for passage, cuts in zip(self.passages, self.tagging.cuts, strict=True):
             record = self.file[passage.records[0]]
-            details += _details(passage.text, cuts, passage.document, self.layout.other_fields(record))
+            details += details_of_text(passage.text, cuts, passage.document, self.layout.other_fields(record))
             left_out |= dict.fromkeys(self.layout.left_out(record))
             if len(passage.labellings) > 1 or len(passage.records) > 1:
                 left_out["the labels of all annotators but one for each text"] = None
@@ -150,7 +150,7 @@ class TextWithSpans(Source):
         return Contents(self.samples.with_sources({}), details, left_out=list(left_out))
 
 
-def _details(text: str, cuts: Cuts, document: str | int | None, fields: dict[str, Any]) -> Iterator[Details]:
+def details_of_text(text: str, cuts: Cuts, document: str | int | None, fields: dict[str, Any]) -> Iterator[Details]:
     """For each sentence. Their texts add up to the whole."""
     name = fields.pop("id") if isinstance(fields.get("id"), str | int) else None
     for first, end in cuts.sentence_bounds():

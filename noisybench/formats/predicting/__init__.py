@@ -1,0 +1,1 @@
+"""What `predict` reads and writes: inputs that may have no labels, and a model's labels for them."""
