@@ -97,7 +97,7 @@ def test_new_masks_are_spelt_like_the_training_masks(values, palette, names):
                 theirs.getpalette(),
                 theirs.tobytes(),
             )
-    assert nb.read("out", images="set/images").classes == nb.read("set").classes
+    assert nb.read("out", images="set/images")[0].classes == nb.read("set")[0].classes
     assert nb.score("out", "set")["miou"] == 1
     assert np.array_equal(nb.predict(model, "set/images/0.png").data["masks"][0], nb.read_image("set/masks/0.png"))
 
