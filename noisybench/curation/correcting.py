@@ -30,7 +30,7 @@ USUAL_FITS = 8
 USUAL_FOLDS = 4
 """After a first fit, the default method runs about so many at once."""
 MOST_CLASSES_TO_CHOOSE = 2_000
-"""Choosing a method learns a weight for each pair of classes, which takes gigabytes beyond this."""
+"""Choosing a method keeps tables over all pairs of classes, and their memory grows with the square of this."""
 log = logging.getLogger("noisybench")
 
 

@@ -1,6 +1,13 @@
-"""Generated news with many entity types, as a fine-grained tagging project has them."""
+"""`correct` on generated news with many entity types, as a fine-grained tagging project has them."""
+
+import os
+import subprocess
+import sys
 
 import numpy as np
+import pytest
+
+import noisybench as nb
 
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
@@ -53,3 +60,20 @@ def write(folder, count=3000, gold=300, types=150):
         column = 2 if name == "noisy" else 1
         blocks = ("".join(f"{token[0]} {token[column]}\n" for token in sentence) for sentence in part)
         (folder / f"{name}.conll").write_text("\n".join(blocks), encoding="utf-8")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory as Linux reports it")
+@pytest.mark.benchmark(group="correct on 3,000 sentences with 150 entity types, compiling included")
+@pytest.mark.parametrize("gold", ["paired", "unpaired"])
+def test_many_types(benchmark, once, tmp_path, gold):
+    write(tmp_path)
+    cold = {"NUMBA_CACHE_DIR": str(tmp_path / "numba"), "NOISYBENCH_CACHE": str(tmp_path / "fits")}
+    correct = f"nb.correct('noisy.conll', '{gold}.conll', 'out.conll', backbone='crf', jobs=2)"
+    report = "use = resource.getrusage(resource.RUSAGE_SELF); print(use.ru_utime + use.ru_stime, use.ru_maxrss)"
+    program = [sys.executable, "-c", f"import resource, noisybench as nb; {correct}; {report}"]
+    printed = once(lambda: subprocess.check_output(program, cwd=tmp_path, env=os.environ | cold))
+    seconds, kilobytes = map(float, printed.split())
+    before, after = (nb.score(tmp_path / "truth.conll", tmp_path / name) for name in ("noisy.conll", "out.conll"))
+    benchmark.extra_info.update({"seconds": seconds, "peak GB": kilobytes * 1024 / 1e9, "span-f1": after["span-f1"]})
+    assert benchmark.extra_info["peak GB"] < 1
+    assert after["span-f1"] > before["span-f1"] + 0.1
