@@ -1,5 +1,8 @@
+import io
+import json
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -247,3 +250,16 @@ def test_every_example_in_the_docs_runs(page, workdir):
                 check=True,
                 env=environment,
             )
+    if page == "tutorial.md":
+        assert_the_tutorials_results()
+
+
+def assert_the_tutorials_results():
+    before, after = (nb.score(file, "true.conll")["span-f1"] for file in ("rough.conll", "reviewed.conll"))
+    assert (before < 0.8, after > 0.93) == (True, True)
+    assert nb.score("predicted.conll", "test.conll")["span-f1"] > 0.8
+    story, spans = Path("story.txt").read_text(), json.loads(Path("story.jsonl").read_text())["spans"]
+    found = [(story[span["start"] : span["end"]], span["label"]) for span in spans]
+    assert found == [("March 5", "tim"), ("Kolma Bank", "org"), ("Tavira Bay", "geo")]
+    request = {"wsgi.input": io.BytesIO(story.encode()), "CONTENT_LENGTH": len(story)}
+    assert json.loads(*runpy.run_path("serve.py")["app"](request, print)) == spans
