@@ -40,6 +40,8 @@ Check = tuple[str, Callable[[], object]]
 
 @dataclass(frozen=True)
 class Outcome:
+    """How one `check` of a plugin went on one task: "ok", or "n/a" or "failed" with the reason in `detail`."""
+
     plugin: str
     check: str
     task: str

@@ -20,7 +20,7 @@ Suites = Annotated[list[str] | None, Argument(metavar="[SUITE]...", help="Names 
 def run(
     suites: Suites = None,
     all: Annotated[bool, Option("--all", help="Every suite whose data can be had.")] = False,
-    profile: Annotated[str, Option(metavar="NAME", help="quick, standard or paper.")] = "standard",
+    profile: Annotated[str, Option(metavar="NAME", help="The size: quick, standard or paper.")] = "standard",
     rows: Rows = [],
     methods: Methods = [],
     seeds: Annotated[int | None, Option(metavar="N", help="How many seeds. Default: the suite's.")] = None,
@@ -29,10 +29,14 @@ def run(
     jobs: Jobs = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     out: Out = DEFAULT_OUT,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only list what is missing or stale.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list what would be trained, and why.")] = False,
     rerun: Annotated[bool, Option("--rerun", help="Train anew, even what is up to date.")] = False,
 ) -> None:
-    """Compute the missing and stale cells, and write the leaderboards."""
+    """Run benchmark suites, and write their leaderboards.
+
+    A suite is a dataset with some kinds of noise, its rows. Every method is trained on every row, with several seeds.
+    Results that are stored and up to date are not trained again. `noisybench list` names the suites and methods.
+    """
     summary = nb.run(
         suites or (),
         all=all,
@@ -79,7 +83,7 @@ def leaderboard(
     check: Annotated[bool, Option("--check", help="Write nothing, and fail if a page is out of date.")] = False,
     pdf: Annotated[bool, Option("--pdf", help="Also write each figure as a PDF.")] = False,
 ) -> None:
-    """Write the pages and figures from the records. Trains nothing."""
+    """Write the leaderboards from the stored results. Trains nothing."""
     outdated = nb.leaderboard(out, check=check, pdf=pdf)
     for path in outdated:
         print(f"{path} does not match the records" if check else f"Wrote {path}")
@@ -109,7 +113,7 @@ def results(
 
 @app.command()
 def diff(since: Annotated[Path, Argument(help="An older copy of the results folder.")], out: Out = DEFAULT_OUT) -> None:
-    """Show which cells have moved, as Markdown."""
+    """Show the scores that differ from an older copy, as Markdown."""
     from noisybench.report.markdown import table, text
 
     def cell(value: str | float) -> str:
@@ -126,17 +130,17 @@ def diff(since: Annotated[Path, Argument(help="An older copy of the results fold
 def verify(
     suites: Suites = None,
     out: Out = DEFAULT_OUT,
-    since: Annotated[Path | None, Option(metavar="DIR", help="Only records that differ from this older copy.")] = None,
+    since: Annotated[Path | None, Option(metavar="DIR", help="Only results that differ from this older copy.")] = None,
     rows: Rows = [],
     methods: Methods = [],
-    backbone: Annotated[str | None, Option(metavar="NAME", help="Only the records of this backbone.")] = None,
-    sample: Annotated[int, Option(metavar="N", help="How many records of each suite.")] = 3,
-    tolerance: Annotated[float | None, Option(help="Default: 0.02, and 0.04 for networks.")] = None,
-    stale: Annotated[bool, Option("--stale", help="Recompute nothing, and fail if any record is stale.")] = False,
+    backbone: Annotated[str | None, Option(metavar="NAME", help="Only the results of this backbone.")] = None,
+    sample: Annotated[int, Option(metavar="N", help="How many results of each suite.")] = 3,
+    tolerance: Annotated[float | None, Option(help="Allowed change. Default: 0.02, and 0.04 for networks.")] = None,
+    stale: Annotated[bool, Option("--stale", help="Only check that no result is from older code or data.")] = False,
     jobs: Jobs = None,
     plugins: Plugins = [],
 ) -> None:
-    """Recompute a sample of the records from nothing, and compare."""
+    """Check stored results by training a sample of them again."""
     verdicts = nb.verify(
         suites or (),
         out=out,

@@ -14,7 +14,7 @@ app = Typer()
 
 @app.command("list")
 def list_plugins(
-    plugins: Plugins = [], parameters: Annotated[bool, Option("--parameters", help="Show them too.")] = False
+    plugins: Plugins = [], parameters: Annotated[bool, Option("--parameters", help="Show parameters too.")] = False
 ) -> None:
     """List the suites, datasets, corruptions, backbones, methods and formats."""
     for kind, entries in groupby(nb.list_plugins(plugins), key=lambda entry: entry.kind):
@@ -48,7 +48,7 @@ def check(file: Annotated[Path, Argument(metavar="FILE.py", help="A file that re
 
 
 @app.command()
-def cache(clear: Annotated[bool, Option("--clear", help="Delete all but the data.")] = False) -> None:
+def cache(clear: Annotated[bool, Option("--clear", help="Delete all but the datasets.")] = False) -> None:
     """Show the cache's size, or clear it."""
     usage = nb.cache(clear=clear)
     print(usage.folder)

@@ -24,10 +24,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Applied:
-    """How many of the table's changes were made, were rejected, and were left out for want of a decision.
+    """How many of the table's changes were made, were rejected, and were left out because they had no decision.
 
-    `unwritable` ones were to be made, but the format cannot hold them alone.
-    Without an `out`, `data` is the corrected set.
+    `unwritable` counts accepted changes that the format cannot hold without others that were not accepted. Without an
+    `out`, `data` is the corrected set.
     """
 
     out: Path | None

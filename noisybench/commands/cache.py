@@ -16,7 +16,7 @@ class CacheUsage:
 
 
 def cache(*, clear: bool = False) -> CacheUsage:
-    """What the cache holds. `clear` first deletes all that can be made again. Data stays: users put theirs there."""
+    """The cache's size. `clear` first deletes all but the datasets, since users put their own copies there."""
     folder = cache_folder()
     if clear:
         for name in DISPOSABLE:

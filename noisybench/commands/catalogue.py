@@ -17,6 +17,8 @@ log = logging.getLogger("noisybench")
 
 @dataclass(frozen=True)
 class Entry:
+    """A suite or a plugin, as `list` shows it. No `tasks` means all of them."""
+
     kind: str
     name: str
     tasks: tuple[str, ...]
@@ -42,7 +44,7 @@ def list_plugins(plugins: Names = ()) -> list[Entry]:
 
 
 def data(name: str | None = None, plugins: Names = ()) -> dict[str, str]:
-    """Each dataset's state, or the step that gets it. With a `name`: download that one if needed, and verify it."""
+    """Whether each dataset is at hand, or how to get it. With a `name`, download that one if needed, and verify it."""
     registry = Registry(as_list(plugins))
     if name is None:
         return {dataset.name: _state(dataset) for dataset in registry.all(Dataset) if dataset.tasks}

@@ -45,10 +45,13 @@ MOST_CURVES = 3
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`labels` ranks the labels that each method would write, and is None without enough paired gold.
+    """What `compare` found. docs/compare.md has the tables' columns.
 
-    `ranking` is that or, without it or with a test set, the ranking of the models. It starts with the `winner`.
-    `errors` is the share of each kind, and `report` says it all in Markdown.
+    - `labels`: the ranking of each method's labels. None without enough paired gold.
+    - `ranking`: `labels`, or the ranking of the models if that is None or there is a test set. `winner` is its first.
+    - `budget`: the models' scores by the number of gold samples.
+    - `errors`: the share of each kind of error in the noisy labels.
+    - `command`: the recommended `correct` command. `report` says it all in Markdown.
     """
 
     ranking: pd.DataFrame
@@ -76,11 +79,11 @@ def compare(
     plugins: Names = (),
     **options: Any,
 ) -> Comparison:
-    """Rank the labels that each method would write, on the gold samples that are also in the noisy set.
+    """Rank the methods by how well they correct the noisy labels of the samples that are in gold too.
 
-    Without enough of those, or with `test`, it ranks the methods' models. With `out`, the models' records, a page and
-    a figure are kept there. Large masks are compared at a smaller size, unless `full_size` is set. `options` are those
-    of `ReadOptions`.
+    With too few such samples, or with a `test` set, it ranks the methods' models. With `out`, the report and the
+    models' records are kept there. Large masks are compared at a smaller size, unless `full_size` is set. `options` say
+    how to read the files: see `ReadOptions`.
     """
     check_counts(jobs=jobs)
     forget_sources()

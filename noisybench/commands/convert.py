@@ -19,7 +19,7 @@ log = logging.getLogger("noisybench")
 
 @dataclass(frozen=True, eq=False)
 class Conversion:
-    """`left_out` names what `lossy` let go. `data` is the converted set, if there is no `out`."""
+    """What `convert` wrote. `left_out` names what was lost with `lossy`. Without an `out`, `data` is the new set."""
 
     out: Path | None
     format: str

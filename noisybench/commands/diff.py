@@ -10,7 +10,7 @@ CELL = ["suite", "profile", "row", "backbone", "method", "metric"]
 
 
 def diff(since: str | Path, out: str | Path = "leaderboards") -> pd.DataFrame:
-    """The cells whose mean, in their suite's main metric, is not what it is in `since`, an older copy of `out`."""
+    """The mean scores that differ between `out` and `since`, an older copy of it, with the largest change first."""
     if not Path(since).is_dir():
         raise UsageError(f"{since} is not a folder")
     main = {store.suite: store.read_layout().metrics[0] for store in stores_in(out)}

@@ -10,7 +10,7 @@ from noisybench.formats.source import ReadOptions
 
 
 def read(*sets: Data, plugins: Names = (), **options: Any) -> list[Samples]:
-    """Labelled sets in any format, with the same classes and features. `options` are those of `ReadOptions`."""
+    """Read labelled sets in any format, and give them the same classes. `options` are those of `ReadOptions`."""
     reading = ReadOptions.of(options)
     sources = read_all(sets, reading, Registry(as_list(plugins)).all(Format))
     require_trainable(sources)

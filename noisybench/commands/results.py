@@ -19,7 +19,7 @@ def results(
     backbone: str | None = None,
     profile: str | None = None,
 ) -> pd.DataFrame:
-    """The scores that are not stale: all, or those that the filters name. `clean` is listed as a method."""
+    """A row for each stored score that is not stale, narrowed by the filters. `clean` is listed as a method."""
     wanted = as_list(metrics)
     lines = [
         (record.suite, record.profile, *record.key, metric, value)
@@ -40,7 +40,7 @@ def latex_table(
     backbone: str | None = None,
     profile: str | None = None,
 ) -> str:
-    """One booktabs table. Without `metrics` or `backbone`, it has each suite's main one."""
+    """The scores as a LaTeX table for a paper. Without `metrics` or `backbone`, it has each suite's main one."""
     wanted, parts = as_list(metrics), []
     for board in _boards(out, as_list(suites), wanted, backbone, profile):
         matching = [each for each in board.per_backbone if is_backbone(each.backbone, backbone)]

@@ -31,9 +31,13 @@ log = logging.getLogger("noisybench")
 
 @dataclass
 class RunSummary:
-    """`pending` lists (cell, why) for what was, or in a dry run would be, computed. `unavailable` gives the
-    step that gets the data of each skipped suite, or the model of each skipped "SUITE on BACKBONE". `tables` has
-    each suite's main table as Markdown. `published` counts the records taken from an installed package."""
+    """What `run` did, with its numbers of cells.
+
+    - `published`: how many records came with an installed package.
+    - `pending`: (cell, why) for each cell that was computed, or in a dry run would be.
+    - `unavailable`: how to get the data of each skipped suite, or the model of each skipped "SUITE on BACKBONE".
+    - `tables`: each suite's main table, as Markdown.
+    """
 
     computed: int = 0
     reused: int = 0
@@ -62,7 +66,10 @@ def run(
     dry_run: bool = False,
     rerun: bool = False,
 ) -> RunSummary:
-    """Compute the missing and stale cells of the suites, store their records, and write the pages."""
+    """Compute the suites' cells that have no up-to-date record, store the records, and write the leaderboard pages.
+
+    A cell is one row, backbone, method and seed. docs/running.md describes the options.
+    """
     named = as_list(suites)
     if not named and not all:
         raise UsageError("name a suite, or pass --all; `noisybench list` shows the suites")

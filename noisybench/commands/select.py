@@ -26,9 +26,9 @@ from noisybench.protocol.picking import RANDOM_SHARE, Picks
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """`indices` are those of the picked samples in the noisy set, from 0 and in its order, which is that of `out`.
+    """The samples that `select` picked. `indices` are their places in the noisy set, from 0, in ascending order.
 
-    `picks` says why each was picked, and `table` is its file. With no `out`, `data` holds the samples instead.
+    `picks` says why each was picked, and `table` is its file. With no `out`, `data` holds the samples.
     """
 
     out: Path | None

@@ -28,6 +28,8 @@ TOLERANCE, NETWORK_TOLERANCE = 0.02, 0.04
 
 @dataclass(frozen=True)
 class Verdict:
+    """Whether a recomputed cell `agrees` with its record. `detail` has the scores, or what went wrong."""
+
     cell: str
     agrees: bool
     detail: str
@@ -47,10 +49,10 @@ def verify(
     jobs: int | None = None,
     plugins: Names = (),
 ) -> list[Verdict]:
-    """Recompute a random `sample` of each suite's records from an empty fit cache, and compare the scores.
+    """Train a random `sample` of each suite's cells again, with nothing cached, and compare with their records.
 
-    With `since`, an older copy of the `out` folder, only the records that differ from it are drawn.
-    With `stale`, nothing is recomputed, and each results file's verdict says whether all its records are up to date.
+    With `since`, an older copy of the `out` folder, only the records that differ from it are drawn. With `stale`,
+    nothing is trained: there is a verdict for each results file, on whether all its records are up to date.
     """
     check_counts(sample=sample, jobs=jobs)
     forget_sources()

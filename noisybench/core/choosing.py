@@ -18,7 +18,10 @@ FEWEST_GROUPS = 10
 
 
 def gold_folds(problem: Problem, count: int) -> Iterator[tuple[Problem, np.ndarray]]:
-    """For each fold of gold, the problem without it, and the indices of its samples. A document stays in one fold."""
+    """Cross-validation on gold: for each fold, the problem without that fold, and the fold's indices in gold.
+
+    A document stays in one fold.
+    """
     if len(problem.gold) < count:
         raise Unsupported(f"it needs at least {count} gold samples")
     fold_of = folds(problem.gold, count, problem.seed)
@@ -38,7 +41,7 @@ class Gain:
 
     @classmethod
     def of(cls, truth: Samples, before: np.ndarray, after: np.ndarray) -> Gain:
-        """The error comes from resampling whole documents."""
+        """Score the labels `before` and `after` against `truth`. The error comes from resampling documents."""
         task = truth.task
         groups = truth.groups if truth.groups.max() + 1 >= FEWEST_GROUPS else np.arange(len(truth))
         count = int(groups.max()) + 1

@@ -11,11 +11,11 @@ from noisybench.core.samples import Samples
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """A dataset's partitions with their true labels.
+    """A dataset's partitions, such as "train" and "test", with their true labels.
 
-    Real noisy labellings, such as "coarse" or "distant", are called layers. They are a partition's `sources`, and
-    those of "train" may be given as `layers` too. If that partition has only noisy labels, `verified` is False:
-    there is then no clean bound.
+    A noisy labelling that comes with the data, such as a crowd's, is called a layer. Attach it to its partition with
+    `with_sources`. Those of "train" may be given as `layers` instead. If "train" has only noisy labels, set `verified`
+    to False: a suite then has no `clean` bound.
     """
 
     partitions: Mapping[str, Samples]

@@ -6,9 +6,10 @@ from noisybench.core.samples import Samples
 
 
 def folds(samples: Samples, count: int, seed: int) -> np.ndarray:
-    """Each sample's fold, from 0 to `count` - 1. A group stays in one fold, and the folds are about equally large.
+    """Each sample's fold, from 0 to `count` - 1. The folds are about equally large.
 
-    With fewer groups than folds, as in a set that is one long document, the samples are dealt out singly.
+    A group, which is a document's sentences or the copies of one sample, stays in one fold. With fewer groups than
+    folds, as in a set that is one long document, the samples are dealt out singly.
     """
     groups = samples.groups if samples.groups.max(initial=-1) + 1 >= count else np.arange(len(samples))
     sizes = np.bincount(groups)

@@ -22,11 +22,14 @@ State = dict[str, np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class Channel:
-    """How likely each element's observation is under each true label.
+    """How labels get spoilt: the probability of what was observed of each element, for each true label.
 
-    Element j was observed as `codes[j]`, and `table[code, true]` is the probability of that. For a model
-    whose labels form a chain, the table may be `table[code, true, neighbour's true]`. The neighbour is the
-    next element if `side` is 1, and the previous if it is -1. Past a sample's end it counts as class 0.
+    What was observed of element j is numbered `codes[j]`. In the simplest case that is its given label. `table[code,
+    true]` is the probability of that code if the element's true class is `true`. docs/plugins.md has a worked example.
+
+    For a CRF, the table may be `table[code, true, neighbour's true]`, to describe errors such as an entity that runs
+    on. The neighbour is the next element if `side` is 1, and the previous if it is -1. Past a sample's end it counts as
+    class 0.
     """
 
     codes: np.ndarray
@@ -40,10 +43,11 @@ class Channel:
 
 @dataclass(frozen=True, eq=False)
 class Inference:
-    """The true labels that a model infers through a channel.
+    """The true labels that a model infers from its own belief and a `Channel`.
 
-    `confidence` is the posterior probability of each label. `counts` holds the expected number of elements
-    per `[code, true]`, or per `[code, true, neighbour's true]` from a chain model: the channel's E step.
+    `confidence` is the probability that each label is right. `counts[code, true]` is the expected number of elements
+    that have that code and that true class, from which a better table can be estimated. A CRF's has a third axis, for
+    the neighbour's true class.
     """
 
     labels: np.ndarray
@@ -81,7 +85,7 @@ class Model(ABC):
         return labels
 
     def infer(self, samples: Samples, channel: Channel) -> Inference:
-        """Combine this model's belief with what was observed, element by element."""
+        """The likeliest true labels, given both this model's probabilities and what the channel observed."""
         labels = np.empty_like(samples.labels)
         confidence = np.empty(len(labels), dtype=np.float16)
         counts = np.zeros(channel.table.shape)
@@ -92,10 +96,11 @@ class Model(ABC):
         return Inference(labels, confidence, counts)
 
     def e_step(self, samples: Samples, among: np.ndarray | None = None) -> Callable[[Channel], np.ndarray]:
-        """`infer(samples, channel).counts` as a function that is cheap to call for many channels.
+        """A function that gives `infer(samples, channel).counts` for any channel, without running the model again.
 
-        The model runs once, and its probabilities are kept. To save memory, `among` may name the only elements
-        to count, in ascending order. A model that keeps nothing counts them all.
+        It is the E step for learning a channel's table by expectation-maximisation. The model's probabilities are kept
+        in memory. To keep fewer, `among` may name the only elements to count, in ascending order. A CRF keeps none, and
+        counts all elements.
         """
         kept = np.arange(len(samples.labels)) if among is None else among
         beliefs = np.empty((len(kept), len(samples.classes)), dtype=np.float32)

@@ -37,7 +37,7 @@ class Plugin:
 
 @dataclass(frozen=True)
 class Dataset(Plugin, ABC):
-    """A source of samples. `tasks` names its one task."""
+    """A plugin that loads a corpus for suites to run on. `tasks` names its one task."""
 
     checksum: ClassVar[str | None] = None
     """The checksum that the loaded corpus must have, wherever its files came from."""
@@ -54,12 +54,14 @@ class Dataset(Plugin, ABC):
     def load(self) -> Corpus: ...
 
     def fingerprint(self) -> str:
-        """Identifies data that is neither pinned nor generated. Override it where loading is slow."""
+        """A hash of the data, used if it has no `checksum` and is not generated. Override it if loading is slow."""
         return self.load().fingerprint
 
 
 @dataclass(frozen=True)
 class Corruption(Plugin, ABC):
+    """A plugin that simulates noise, by spoiling true labels."""
+
     @abstractmethod
     def apply(self, samples: Samples, rng: np.random.Generator) -> np.ndarray:
         """New labels for the samples."""
@@ -76,7 +78,11 @@ class Loss(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """How to fit. With a `channel`, its codes stand in for the samples' labels."""
+    """What a backbone's `fit` is asked for, besides the samples.
+
+    `start` is a model to fine-tune. With a `channel`, train on its codes in place of the samples' labels. `loss`
+    replaces cross-entropy.
+    """
 
     seed: int = 0
     start: Model | None = None
@@ -86,10 +92,11 @@ class Training:
 
 @dataclass(frozen=True)
 class RelevantSubset:
-    """What a corrector sees besides f's prediction for the element itself.
+    """What ECN's corrector may see when it corrects another model's prediction for an element.
 
-    `features` counts input features (None: all, 0: none). `neighbours` is how far to each side it sees f's
-    predictions (None: the backbone's default, 0: not at all). `joint` trains f along with the corrector.
+    It always sees that prediction. `features` is how many of the input's features it sees too (None: all, 0: none).
+    `neighbours` is how far to each side it sees the other predictions (None: the backbone's default, 0: not at all).
+    With `joint`, the other model is trained along with it.
     """
 
     features: int | None = None
@@ -118,6 +125,8 @@ class Preparation:
 
 @dataclass(frozen=True)
 class Backbone(Plugin, ABC):
+    """A plugin for a kind of model and its training, such as a CRF. Methods use it through a `Trainer`."""
+
     supports: ClassVar[frozenset[str]] = frozenset()
     """Which of "weights", "element-weights", "ignore", "soft", "start", "channel", "loss" and "steps" it honours."""
 
@@ -152,7 +161,7 @@ class Backbone(Plugin, ABC):
 
 @dataclass(frozen=True)
 class Origin:
-    """What trained a model: a registered backbone or, with a `subset`, its corrector."""
+    """What trained a model: the backbone `base` or, with a `subset`, that backbone's corrector."""
 
     base: Backbone
     subset: RelevantSubset | None = None
@@ -163,10 +172,10 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """All that a method may see.
+    """All that a method may see: a large `noisy` set, a small `gold` set with true labels, and a `backbone` to train.
 
-    Where gold samples were labelled roughly too, `paired` holds them, in gold's order, with those rough labels
-    and with the same sources as `noisy`. A gold sample that has no rough labels is all IGNORE there.
+    If gold's samples had noisy labels too, `paired` holds them, in gold's order, with those labels and with the same
+    sources as `noisy`. A gold sample that had none is all IGNORE there.
     """
 
     noisy: Samples
@@ -178,5 +187,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Method(Plugin, ABC):
+    """A plugin that learns from noisy labels. `fit` returns a model, or a `Relabelled` to give labels too."""
+
     @abstractmethod
     def fit(self, problem: Problem) -> Model: ...

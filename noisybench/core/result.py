@@ -12,13 +12,16 @@ from noisybench.core.samples import IGNORE, Samples
 
 @dataclass(eq=False)
 class Relabelled(Model):
-    """A model, with what its method says of the noisy set. Whatever is left out is taken from the model.
+    """A method's model, with what it says of the noisy set's labels. Whatever is left out is taken from the model.
 
-    Per element of the noisy set: `labels` are the new ones, `confidence` is the probability that each is right,
-    and `suspicion` is the higher, the likelier the given label is wrong.
+    These have a value for each element of the noisy set:
 
-    A method that chooses among several says why in `reason`. If it tried its choice on folds of paired gold,
-    `held_out` has the labels that it gave each gold element there, without having seen that element's own.
+    - `labels`: the new label.
+    - `confidence`: the probability that the new label is right.
+    - `suspicion`: any number. The higher, the likelier the given label is wrong.
+
+    A method that chooses among several says why in `reason`. If it tried its choice on folds of paired gold, `held_out`
+    has the label that it gave each gold element there, without seeing that sample's true labels.
     """
 
     model: Model
@@ -37,7 +40,7 @@ class Relabelled(Model):
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """Any method's result in full. The fields are those of `Relabelled`."""
+    """What a method gave back, with every field of `Relabelled` filled in."""
 
     model: Model
     labels: np.ndarray

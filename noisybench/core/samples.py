@@ -93,7 +93,7 @@ class Samples:
         return np.repeat(values, np.diff(self.offsets), axis=0)
 
     def take(self, indices: Sequence[int] | np.ndarray) -> Samples:
-        """The chosen samples. Labels are copied, so nothing leads back to the others' labels."""
+        """The samples at these indices. Their labels are a copy, so a method cannot reach the others' through them."""
         chosen = np.asarray(indices, dtype=np.int64)
 
         def elements_of(flat: Any) -> Any:
@@ -110,7 +110,10 @@ class Samples:
         )
 
     def chunks(self, elements: int = CHUNK_ELEMENTS) -> Iterator[tuple[slice, Samples]]:
-        """Runs of whole samples with the elements that they cover, to keep probabilities within memory."""
+        """Cut the set into parts whose probabilities fit in memory.
+
+        Each comes as the slice of the flat elements that it covers, and its samples.
+        """
         room = elements * CHUNK_CLASSES // max(CHUNK_CLASSES, len(self.classes))
         start = 0
         while start < len(self):

@@ -18,6 +18,7 @@ LONGEST_WRITE_SECONDS = 24 * 60 * 60
 
 
 def cache_folder() -> Path:
+    """$NOISYBENCH_CACHE, or else the user's cache folder."""
     return Path(os.environ.get("NOISYBENCH_CACHE") or user_cache_path("noisybench"))
 
 

@@ -17,11 +17,11 @@ Scores = dict[str, float]
 
 @dataclass(frozen=True, eq=False)
 class Neighbourhood:
-    """The labels around each element, as small integers.
+    """What surrounds each element, as small integers on which a `Channel`'s codes can depend.
 
-    `context` sums up the labels that a wrong one may follow from. `side` is the neighbour that `context`
-    leaves out, as in a Channel. Where regions have edges, `across` is the label on the other side of the
-    nearest edge (IGNORE if none is near), and `distance` grades how far that is.
+    `context` sums up the given labels around it: for a token, the tag on one side, and for a pixel, which classes its
+    mask has. For tokens, `side` is the other side, as in a Channel. For pixels, `across` is the label beyond the
+    nearest edge (IGNORE if none is near), and `distance` grades how far that edge is.
     """
 
     context: np.ndarray
@@ -32,7 +32,7 @@ class Neighbourhood:
 
 @dataclass(frozen=True)
 class Task(ABC):
-    """Says what an element is, what its neighbours are, and how labels are scored."""
+    """Tagging, segmentation or classification: says what an element is, what is near it, and how to score labels."""
 
     name: ClassVar[str]
     metrics: ClassVar[tuple[str, ...]]

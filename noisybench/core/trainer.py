@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Trainer:
-    """`problem.backbone`: a backbone with its seed. In a run, it also never trains the same thing twice."""
+    """`problem.backbone`: a backbone with its seed. In a run, a fit that was made before comes from the cache."""
 
     base: Backbone
     seed: int = 0
@@ -40,7 +40,7 @@ class Trainer:
                 raise lacking(self.plugin.name, ability)
 
     def corrector(self, subset: RelevantSubset) -> Self:
-        """The backbone for samples that carry a model as context."""
+        """A trainer whose models also read another model's predictions. Fit it on `samples.with_context(model)`."""
         self.base.corrector(subset)  # Raises now, if there is none.
         return replace(self, subset=subset)
 
@@ -57,7 +57,7 @@ class Trainer:
         return self._signed(self._train(samples.with_sources({}), training))
 
     def stepper(self, samples: Samples, *, start: Model | None = None) -> Stepper:
-        """A fit whose steps the caller takes. It is never cached."""
+        """Start a fit whose training loop the caller writes. It is never cached."""
         training = Training(self.seed, start)
         self.require("steps")
         self._check(samples, training)

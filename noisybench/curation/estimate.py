@@ -26,9 +26,10 @@ Tried = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class Estimate:
-    """`before` and `after` are for the whole set. `gain` is the method's own, on so many gold `samples`.
+    """The estimated `metric` of the whole noisy set's labels, `before` and `after` correction.
 
-    If gold `is_selected`, those are the ones that `select` drew at random.
+    `gain` is what the method gained on held-out gold, and `samples` is how many gold samples that was. If gold
+    `is_selected`, they are the ones that `select` drew at random.
     """
 
     metric: str

@@ -18,6 +18,8 @@ RESAMPLES = 1000
 
 
 class Interval(NamedTuple):
+    """An estimate, and the ends of its confidence interval."""
+
     value: float
     low: float
     high: float

@@ -33,7 +33,10 @@ log = logging.getLogger("noisybench")
 
 @dataclass(frozen=True)
 class Record:
-    """`seconds` is CPU time, shared fits included. `note` is why a cell is n/a, or a failure's traceback."""
+    """One cell's stored result. docs/running.md describes the fields.
+
+    `seconds` is CPU time, cached fits included. `note` is why a cell is n/a, or a failure's traceback.
+    """
 
     suite: str
     profile: str

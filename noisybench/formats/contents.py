@@ -33,6 +33,8 @@ class Details:
 
 @dataclass(frozen=True, eq=False)
 class Contents:
+    """A set apart from any format: its samples, and all else that a format can read or write of it."""
+
     samples: Samples
     details: Sequence[Details] = ()
     """One for each sample. If none are given, they are empty."""

@@ -21,6 +21,8 @@ from noisybench.formats.source import Source
 
 @dataclass(frozen=True)
 class Format(Plugin, ABC):
+    """A plugin that reads, and may write, one kind of file or folder."""
+
     suffixes: ClassVar[tuple[str, ...]] = ()
     """The endings of its files, the usual one first. A format of folders has none."""
     holds: ClassVar[frozenset[str]] = frozenset()
@@ -32,7 +34,7 @@ class Format(Plugin, ABC):
 
     @abstractmethod
     def read(self, location: Location) -> Contents | Source:
-        """With `Contents`, a corrected copy is made by `write`. A `Source` makes its own, and so can keep each byte."""
+        """Return `Contents`, of which `write` makes any copies, or a `Source`, which can keep a file's other bytes."""
 
     def write(self, contents: Contents, out: Path) -> None:
         """Make a new file or folder. Leave out what `cannot_hold` names."""

@@ -15,6 +15,8 @@ START = 5_000
 
 @dataclass(frozen=True)
 class Location:
+    """A file or folder that a format is asked to recognise or read, with the user's reading options."""
+
     name: str
     """As the user gave it."""
     options: ReadOptions = field(default_factory=ReadOptions)

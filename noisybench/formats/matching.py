@@ -42,7 +42,10 @@ def match(ours: Source, theirs: Source) -> Partners:
 
 
 def match_inputs(ours: Samples, theirs: Samples) -> Partners:
-    """By input alone. Repeated inputs pair in their order, and a few tokens may be spelt differently."""
+    """For each of our samples, the index of theirs with the same words or pixels, or None.
+
+    Repeated inputs pair in their order, and a few tokens may be spelt differently.
+    """
     if ours.task != TAGGING:
         return _by_key(map(digest, ours.inputs.arrays), map(digest, theirs.inputs.arrays))
     a, b = ([tuple(samples.inputs[index]) for index in range(len(samples))] for samples in (ours, theirs))

@@ -133,7 +133,10 @@ class Part(NamedTuple):
 
 
 class Source(ABC):
-    """A user's labelled set. It remembers enough to be written again with only its labels changed."""
+    """A user's set as it was read. It remembers enough to be written again with only its labels changed.
+
+    It has nothing to do with `Samples.sources`, which are further labellings.
+    """
 
     name: str
     samples: Samples
@@ -180,11 +183,11 @@ class Source(ABC):
         return Contents(self.samples, has_images=self.has_images)
 
     def data(self, relabelled: Samples) -> Any:
-        """What `write` is to files: the set with these labels, in the form that it had in memory."""
+        """The set with these labels, in the form that it had in memory."""
         return relabelled
 
     def some_data(self, chosen: Sequence[int]) -> Any:
-        """What `write_some` is to files."""
+        """Only these samples, in the form that the set had in memory."""
         return self.samples.take(chosen)
 
     def write_parts(self, parts: Iterable[Part], out: Path) -> None:
@@ -193,7 +196,7 @@ class Source(ABC):
         self.write(whole.samples, out)
 
     def part_as_written(self, part: Part) -> Samples:
-        """What `as_written` is to the whole set."""
+        """One part's labels as they will be once written."""
         return self.as_written(part.samples)
 
     def as_written(self, relabelled: Samples) -> Samples:

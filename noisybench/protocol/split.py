@@ -13,13 +13,13 @@ from noisybench.core.samples import Samples
 
 @dataclass(frozen=True)
 class Split:
-    """Sizes, and the partitions that the sets come from. The noisy set comes from "train".
+    """The sizes of the sets, and the partitions that they come from. The noisy set comes from "train".
 
-    None means all that is left. A gold set larger than its room takes samples from the noisy set, unless
-    it may `overlap` it. With `folds`, the test set is one fold of its partition, chosen by the seed.
-    `distinct` drops every copy of a test input from training. `classes` keeps only the first so many.
-    With `grouped`, a document is never on both sides of the test set's edge or of the gold set's, so those sets
-    may be a little larger than asked.
+    None means all that is left. The test set is drawn first, then gold, then the noisy set, which may so end up smaller
+    than asked. With `overlap`, gold's samples stay in the noisy set too. With `folds`, the test set is one fold of its
+    partition, chosen by the seed. `distinct` drops every copy of a test input from training. `classes` keeps only the
+    first so many. With `grouped`, the test set and gold take whole documents, so they may be a little larger than
+    asked.
     """
 
     noisy: int | None = None

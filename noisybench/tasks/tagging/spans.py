@@ -16,6 +16,7 @@ def bio_classes(types: Iterable[str]) -> tuple[str, ...]:
 
 
 def entity_types(classes: tuple[str, ...]) -> list[str]:
+    """The types in `bio_classes`, such as ["PER"] for ("O", "B-PER", "I-PER")."""
     return [name[2:] for name in classes[1::2]]
 
 

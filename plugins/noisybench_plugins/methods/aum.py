@@ -52,7 +52,7 @@ def thresholds(problem: nb.Problem, of_noisy: np.ndarray, of_gold: np.ndarray, s
 
 @dataclass(frozen=True)
 class Aum(nb.Method):
-    """Area under the margin (Pleiss et al., 2020): drop the labels that lag another class early on, and train anew.
+    """Area under the margin (Pleiss et al., 2020): drop the labels that a network is slow to learn, and train anew.
 
     The first run sees the noisy set alone, for the `first` share of an ordinary fit. The source notes a margin
     whenever a batch shows its sample. Batches never show most pixels, so here a few `snapshots` judge every element.

@@ -11,7 +11,7 @@ FEWEST_SAMPLES = 5
 
 @dataclass(frozen=True)
 class Auto(nb.Method):
-    """Choose inside gold how to correct the labels, and keep them unless gold shows a gain.
+    """Try several ways to correct the labels on gold, and keep the labels unless one is a gain.
 
     With paired gold it scores fine-tuning, self-training, the noise channel and a combiner on held-out folds, and
     blends the best. With other gold it first checks that gold differs from the noisy set by its labels, and not by

@@ -6,7 +6,10 @@ from noisybench_plugins.methods.ecn.corrected import fit_ecn
 
 @dataclass(frozen=True)
 class EcnFull(nb.Method):
-    """ECN whose corrector sees both the input and f's predictions around the element."""
+    """Error-correcting network (ECN): train on the noisy set, then train a second model on gold to correct the first.
+
+    The corrector sees both the input and the first model's predictions around the element.
+    """
 
     name = "ecn-full"
     neighbours: int | None = None

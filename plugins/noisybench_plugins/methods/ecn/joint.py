@@ -6,7 +6,7 @@ from noisybench_plugins.methods.ecn.corrected import fit_ecn
 
 @dataclass(frozen=True)
 class EcnJoint(nb.Method):
-    """ecn-full, with f trained further along with its corrector (the paper's section 3.2)."""
+    """ecn-full, with the first model trained further along with its corrector (the paper's section 3.2)."""
 
     name = "ecn-joint"
 

@@ -6,7 +6,7 @@ from noisybench_plugins.methods.ecn.corrected import fit_ecn
 
 @dataclass(frozen=True)
 class EcnX(nb.Method):
-    """ECN whose corrector sees the input, and f's prediction for the element alone.
+    """ecn-full, but the corrector sees only the input and the prediction that it corrects.
 
     The paper's image corrector is fed random numbers in place of all predictions.
     """

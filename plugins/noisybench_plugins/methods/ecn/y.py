@@ -6,7 +6,7 @@ from noisybench_plugins.methods.ecn.corrected import fit_ecn
 
 @dataclass(frozen=True)
 class EcnY(nb.Method):
-    """ECN whose corrector sees f's predictions around the element, and no input.
+    """ecn-full, but the corrector sees only the predictions around the element, and no input.
 
     The paper's y-only numbers for text come from a corrector that kept the word features.
     """

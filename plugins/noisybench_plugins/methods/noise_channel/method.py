@@ -60,7 +60,7 @@ def _first_pass(problem: nb.Problem) -> tuple[nb.Inference, nb.Neighbourhood, li
 
 @dataclass(frozen=True)
 class NoiseChannel(nb.Method):
-    """Infer the true labels from a gold-tuned model and the observed labels together, then retrain.
+    """Learn how the labels err, infer the true ones from a fine-tuned model and the given ones, and retrain.
 
     The channel is P(observed label | true labels, neighbourhood). Where the noise follows the input, it also
     conditions on what f predicts from that input, so an error that f can foresee is not counted as evidence.
