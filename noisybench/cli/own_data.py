@@ -11,13 +11,13 @@ from noisybench.cli.options import Force, Jobs, Methods, OutputFormat, Plugins, 
 from noisybench.protocol.picking import RANDOM_SHARE
 
 app = Typer()
-Noisy = Annotated[str, Argument(metavar="NOISY", help="The roughly labelled set.")]
-Gold = Annotated[str, Argument(metavar="GOLD", help="The carefully labelled set.")]
+Noisy = Annotated[str, Argument(metavar="NOISY", help="The set whose labels may be wrong.")]
+Gold = Annotated[str, Argument(metavar="GOLD", help="Samples whose labels you trust.")]
 Also = Annotated[
     list[str], Option("--also", metavar="FILE", help="Another labelling of some or all of NOISY's samples. Repeatable.")
 ]
 Backbone = Annotated[
-    str | None, Option(metavar="NAME", help="Such as crf, unet or pretrained. Default: choose, by a small trial.")
+    str | None, Option(metavar="NAME", help="The kind of model, such as crf or pretrained. Default: by a trial.")
 ]
 Output = Annotated[Path, Option("--out", "-o", metavar="OUT", help="The file or folder to write.")]
 
@@ -37,14 +37,17 @@ def compare(
     also: Also = [],
     methods: Methods = [],
     backbone: Backbone = None,
-    folds: Annotated[int, Option(metavar="N", help="How many folds.")] = 5,
+    folds: Annotated[int, Option(metavar="N", help="Test on this many parts of GOLD in turn.")] = 5,
     full_size: Annotated[bool, Option("--full-size", help="Do not reduce large masks to compare them.")] = False,
     jobs: Jobs = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="Keep the records, a page and a figure here.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Keep the report, its figures and its scores here.")] = None,
     plugins: Plugins = [],
     **reading: Any,
 ) -> None:
-    """Rank the labels that each method would write, and see what more gold would buy."""
+    """Rank the methods on your own data.
+
+    It scores how well each corrects the samples that are in both NOISY and GOLD, and shows what more gold would gain.
+    """
     comparison = nb.compare(
         noisy,
         gold,
@@ -68,7 +71,7 @@ def compare(
 def correct(
     noisy: Noisy,
     out: Output,
-    gold: Annotated[str | None, Argument(metavar="[GOLD]", help="Careful labels, best for part of NOISY.")] = None,
+    gold: Annotated[str | None, Argument(metavar="[GOLD]", help="Trusted labels, best for part of NOISY.")] = None,
     also: Also = [],
     fill: Annotated[bool, Option("--fill", help="Label what is unlabelled, and keep the given labels.")] = False,
     method: Annotated[str | None, Option(metavar="NAME", help="Take this method's labels. Default: choose.")] = None,
@@ -83,7 +86,11 @@ def correct(
     plugins: Plugins = [],
     **reading: Any,
 ) -> None:
-    """Write your noisy set back with better labels."""
+    """Write your noisy set back with better labels.
+
+    It learns how the labels err from GOLD: a few samples that you have fixed by hand, such as those that `select`
+    picks. Without GOLD it makes only safe changes. Beside OUT, it writes a page on which to review the changes.
+    """
     chosen: dict[str, Any] = {"also": also, "fill": fill, "method": method, "backbone": backbone}
     chosen |= {"train_on": train_on, "save_model": save_model, "seed": seed, "jobs": jobs}
     print(nb.correct(noisy, gold, out, force=force, plugins=plugins, **chosen, **reading).report)
@@ -95,7 +102,7 @@ def select(
     noisy: Noisy,
     n: Annotated[int, Option("-n", metavar="N", help="How many samples to pick.")],
     out: Output,
-    gold: Annotated[str | None, Argument(metavar="[GOLD]", help="All that you have labelled with care so far.")] = None,
+    gold: Annotated[str | None, Argument(metavar="[GOLD]", help="All the samples that you have fixed so far.")] = None,
     also: Also = [],
     random_share: Annotated[float, Option(metavar="SHARE", help="Draw at least this share at random.")] = RANDOM_SHARE,
     backbone: Backbone = None,
@@ -104,7 +111,10 @@ def select(
     plugins: Plugins = [],
     **reading: Any,
 ) -> None:
-    """Write the samples that are most worth labelling next."""
+    """Pick the samples most worth fixing by hand.
+
+    Fix the labels in OUT, add all its samples to GOLD, and run it again. With only one round, pass --random-share 1.
+    """
     chosen: dict[str, Any] = {"n": n, "also": also, "random_share": random_share, "backbone": backbone, "seed": seed}
     print(nb.select(noisy, gold, out, force=force, plugins=plugins, **chosen, **reading).report)
 
@@ -119,7 +129,10 @@ def apply(
     plugins: Plugins = [],
     **reading: Any,
 ) -> None:
-    """Write your noisy set with only the accepted changes. With no decisions, make all of them."""
+    """Make only the changes that you accepted.
+
+    If the table has no decision at all, every change in it is made.
+    """
     print(nb.apply(noisy, changes, out, force=force, plugins=plugins, **reading).report)
 
 
@@ -170,7 +183,7 @@ def corrupt(
     plugins: Plugins = [],
     **reading: Any,
 ) -> None:
-    """Write a noisy copy of a set."""
+    """Write a copy of a set with simulated noise."""
     _print_scores(nb.corrupt(clean, out, corruption, seed=seed, force=force, plugins=plugins, **reading))
 
 

@@ -47,12 +47,15 @@ JOBS_FOR_THE_UNTRAINED = 2
 
 @dataclass(frozen=True, eq=False)
 class Correction:
-    """`changes` is most confident first, and `suspects` worst first. `table` and `suspects_table` are their files.
-    `doubts` has the samples that may still be wrong, worst first, and `doubts_table` is its file.
+    """What `correct` did. docs/correct.md has the tables' columns.
 
-    `overlap` counts the noisy samples that took their gold copy's labels. `reason` says why this `method` and
-    `backbone` were used. `estimate` is None without enough paired gold. `report` says it all in words.
-    Without an `out` there are no files, and `data` is the corrected set.
+    - `changes`: every change, most confident first. `table` is its file, and `page` the review page.
+    - `suspects`: the labels that were kept but may be wrong, worst first. `suspects_table` is its file.
+    - `doubts`: the samples that may still be wrong, changed or not, worst first. `doubts_table` is its file.
+    - `changed`: how many labels changed, of all `elements`. `overlap`: how many samples took their labels from gold.
+    - `reason`: why this `method` and `backbone` were used. `report` says it all in words.
+    - `estimate`: the labels' score before and after. None unless enough of gold is in the noisy set too.
+    - `data`: the corrected set, if there is no `out`. There are then no files.
     """
 
     out: Path | None
@@ -100,9 +103,10 @@ def correct(
 ) -> Correction:
     """Write the noisy set with better labels, in its own format, and beside it the changes and the suspects.
 
-    `also` names other labellings of its samples. With `fill`, the unlabelled elements get labels, and the others keep
-    theirs. `train_on` is how many masks to run the method on; the others follow its example.
-    `save_model` is a folder for a model that `predict` takes. `options` are those of `ReadOptions`.
+    `gold` is a few samples with true labels, at best some of the noisy set's own. `also` names other labellings of the
+    noisy set, such as a second annotator's. With `fill`, the unlabelled elements get labels, and the others keep
+    theirs. `train_on` is how many masks to run the method on; it is imitated on the others. `save_model` is a folder
+    for a model that `predict` takes. `options` say how to read the files: see `ReadOptions`.
     """
     if seed < 0:
         raise UsageError(f"--seed cannot be negative, as {seed} is")
