@@ -137,6 +137,7 @@ def test_a_labelled_set_keeps_all_but_its_labels():
         ("a.txt", "\ufeff \n", "is empty"),
         ("a.csv", "text\nAnn\nLee\nwent\n", "a token in each row"),
         ("a.csv", "text\nThen, Ann went.\n", "line 2"),
+        ("a.csv", "id,text\n1,Ann went.\nTotal\n", "line 3"),
         ("a.csv", "id,body\n1,Ann went.\n", "--token-column"),
         ("a.jsonl", '{"text": "Ann went."}\n{"text": null}\n', "record 2"),
         ("a.json", '["Ann", "went"]', "of texts or of tokens"),

@@ -66,8 +66,13 @@ class ModelCard:
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> ModelCard:
         style, masks = content["style"], content["masks"]
-        parsed = {"task": TASKS[content["task"]], "classes": tuple(content["classes"])}
-        return cls(**content | parsed | {"style": style and Style(**style), "masks": masks and MaskSpelling(**masks)})
+        parsed: dict[str, Any] = {
+            "task": TASKS[content["task"]],
+            "classes": tuple(content["classes"]),
+            "style": style and Style(**style),
+            "masks": masks and MaskSpelling(**masks),
+        }
+        return cls(**content | parsed)
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self) | {"task": self.task.name}

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from noisybench.core.errors import UsageError
@@ -139,7 +138,7 @@ def _tokens(card: ModelCard, location: Location) -> Tokens:
 def _table(card: ModelCard, location: Location) -> Texts:
     """A text in each row. Rows above the header are passed over."""
     text, options = location.text.lstrip(BOM), location.options
-    headers = [(separator, *header) for separator in ",;\t|" if (header := _header(text, separator, options))]
+    headers = [(separator, *found) for separator in ",;\t|" if (found := _header(text, separator, options))]
     if not headers:
         wanted = quoted(options.token_column) if options.token_column else "such as 'text'"
         raise UsageError(f"{location.name} has neither tags nor a column {wanted}: name the texts' with --token-column")
@@ -151,9 +150,11 @@ def _table(card: ModelCard, location: Location) -> Texts:
     for line, cells in islice(_rows(location.name, text, separator), header_row + 1, None):
         if any(cells[len(header) :]):
             raise UsageError(f"{location.name}, line {line}: it has more cells than the header: put its text in quotes")
-        if any(cell.strip() for cell in cells) and [cell.strip() for cell in cells] != header:
-            padded = zip(header, cells + [""] * len(header), strict=False)
-            texts.append(Text({title: cell for title, cell in padded if title}, header[column]))
+        if not any(map(str.strip, cells)) or list(map(str.strip, cells)) == header:
+            continue
+        if len(cells) <= column:
+            raise UsageError(f"{location.name}, line {line}: it has no cell for {quoted(header[column])}")
+        texts.append(Text({title: cell for title, cell in zip(header, cells, strict=False) if title}, header[column]))
     if not texts:
         raise UsageError(f"{location.name} has no rows")
     if options.input_format is None and len(texts) > 1 and kind_of("\n".join(each.text for each in texts)) == TOKENS:
@@ -174,7 +175,7 @@ def _header(text: str, separator: str, options: ReadOptions) -> tuple[int, list[
     return None
 
 
-def _rows(name: str | Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(name: str, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
     try:
         yield from ((reader.line_num, cells) for cells in reader)
