@@ -51,17 +51,18 @@ def peak_bytes(pid):
 
 
 def measure(folder, *arguments):
-    """A command's CPU seconds, and the sum of the peak resident memory of its processes."""
+    """A command's CPU seconds, and the peak of its processes' resident memory together. Shared pages count twice."""
     cache = {"NOISYBENCH_CACHE": str(folder / "cache")}
     command = subprocess.Popen([sys.executable, "-m", "noisybench", *arguments], cwd=folder, env=os.environ | cache)
-    main, peak = psutil.Process(command.pid), 0
-    while not (ended := os.wait4(command.pid, os.WNOHANG))[0]:
+    main, peak, seconds = psutil.Process(command.pid), 0, {}
+    while command.poll() is None:
         with suppress(psutil.Error, OSError):
-            peak = max(peak, sum(peak_bytes(each.pid) for each in (main, *main.children(recursive=True))))
-        time.sleep(0.1)
-    _, command.returncode, usage = ended
+            processes = main, *main.children(recursive=True)
+            peak = max(peak, peak_bytes(main.pid), sum(each.memory_info().rss for each in processes))
+            seconds |= {each.pid: each.cpu_times().user + each.cpu_times().system for each in processes}
+        time.sleep(0.2)
     assert command.returncode == 0
-    return {"CPU seconds": usage.ru_utime + usage.ru_stime, "peak GB": peak / 1e9}
+    return {"CPU seconds": sum(seconds.values()), "peak GB": peak / 1e9}
 
 
 def contents(folder):
