@@ -113,7 +113,8 @@ def correct(
     check_counts(jobs=jobs)
     registry, out = Registry(as_list(plugins)), None if out is None else Path(out)
     _check_names(registry, method, backbone, task=None)
-    sets = UserSets.read(noisy, gold, as_sets(also), ReadInParts.of(options), formats=registry.all(Format))
+    with showing_progress("reading"):
+        sets = UserSets.read(noisy, gold, as_sets(also), ReadInParts.of(options), formats=registry.all(Format))
     source, classes = sets.files[0], sets.noisy_parts.classes
     table, suspects_file, doubts_file, page = beside = [out and named_after(out, ending) for ending in ENDINGS]
     if out:

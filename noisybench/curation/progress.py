@@ -50,9 +50,9 @@ class _CountingTrainer(CachedTrainer):
 
 
 @contextmanager
-def showing_progress() -> Iterator[Progress]:
+def showing_progress(stage: str = "starting") -> Iterator[Progress]:
     """The lines come from a thread, since one fit or one encoding can take minutes."""
-    progress, finished, began = Progress(), threading.Event(), time.monotonic()
+    progress, finished, began = Progress(stage), threading.Event(), time.monotonic()
 
     def report() -> None:
         while not finished.wait(SECONDS_BETWEEN_LINES):
