@@ -2,8 +2,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -137,9 +138,12 @@ def correct(
         overlap.announce()
         with saving_memory(1 if len(division.untrained) else None):
             outcome = correct_samples(overlap, registry, method, backbone, fill, seed, progress)
+        progress.stage = "writing"
         found, data = Findings(source, has_page=out is not None), None
+        trained_part = found.note(division.trained, overlap, outcome.new)
+        outcome = replace(outcome, new=outcome.new.labels_only())
         with saving_memory(JOBS_FOR_THE_UNTRAINED), sharing_work([outcome.trainer.plugin], registry.files):
-            parts = found.parts(division, overlap, outcome, progress)
+            parts = chain([trained_part], found.untrained_parts(division, overlap, outcome, progress))
             if out:
                 source.write_parts(parts, outputs.enter_context(replacing(out)))
             else:

@@ -41,18 +41,19 @@ class Findings:
     changed_elements: int = 0
     samples_from_gold: int = 0
 
-    def parts(self, division: Division, trained: Overlap, outcome: Corrected, progress: Progress) -> Iterator[Part]:
+    def untrained_parts(
+        self, division: Division, trained: Overlap, outcome: Corrected, progress: Progress
+    ) -> Iterator[Part]:
         """With the labels to write."""
-        progress.stage = "writing"
-        yield self._noted(division.trained, trained, outcome.new)
         done = 0
         for indices, overlap, new in _imitated(division.untrained_parts(trained), outcome):
             progress.stage = f"relabelling the other masks, {done:,} of {len(division.untrained):,}"
-            yield self._noted(indices, overlap, new)
+            yield self.note(indices, overlap, new)
             done += len(indices)
         progress.stage = "writing"
 
-    def _noted(self, indices: np.ndarray, overlap: Overlap, new: NewLabels) -> Part:
+    def note(self, indices: np.ndarray, overlap: Overlap, new: NewLabels) -> Part:
+        """Add one part's findings. Returns it with the labels to write."""
         before, after = overlap.noisy, self.source.part_as_written(Part(indices, new.samples))
         from_gold = set(indices[overlap.shared].tolist())
         changes = list_changes(self.source, indices, before, after, new.confidence, from_gold)

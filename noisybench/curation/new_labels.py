@@ -26,6 +26,13 @@ class NewLabels:
     confidence: np.ndarray
     result: Result | None
 
+    def labels_only(self) -> NewLabels:
+        """Without confidence and suspicion, which take 8 bytes a pixel."""
+        nothing = np.zeros(0)
+        return NewLabels(
+            self.samples, nothing, self.result and replace(self.result, confidence=nothing, suspicion=nothing)
+        )
+
 
 def new_labels(method: Method, problem: Problem, overlap: Overlap, rules: Rules) -> NewLabels:
     result = _result(method, problem, rules) if rules.allow_a_change(overlap.rest) else None

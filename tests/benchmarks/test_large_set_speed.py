@@ -20,7 +20,8 @@ from noisybench_plugins.datasets import ToyStreets
 
 SIZES = [int(size) for size in os.environ.get("NOISYBENCH_MASKS", "2000,20000").split(",")]
 SIDE, SCENES, GOLD = 512, 200, 20
-CHEAP = ["--backbone", "unet[steps=240,widths=[8,16,32],rate=0.02,size=128,crop=64]"]
+# Short training, so that the time of each further mask is most of what is measured.
+CHEAP = ["--method", "noise-channel", "--backbone", "unet[steps=240,widths=[8,16,32],rate=0.02,size=128,crop=64]"]
 
 
 def write_scenes(folder):
@@ -72,10 +73,12 @@ def contents(folder):
 def run_commands(folder):
     figures = {
         "score": measure(folder, "score", "noisy", "true"),
-        "correct": measure(folder, "correct", "noisy", "gold", "-o", "out", *CHEAP),
+        "correct": measure(folder, "correct", "noisy", "gold", "-o", "out", "--save-model", "model", *CHEAP),
+        "predict": measure(folder, "predict", "model", "noisy/images", "-o", "predicted"),
         "apply": measure(folder, "apply", "noisy", "out.changes.csv", "-o", "applied"),
     }
     assert contents(folder / "applied/masks") == contents(folder / "out/masks")
+    assert len(contents(folder / "predicted/masks")) == len(contents(folder / "out/masks"))
     return figures
 
 

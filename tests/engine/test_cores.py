@@ -147,7 +147,7 @@ def test_jobs_also_limit_the_encoders_and_sums_have_one_order():
 
 
 ENDLESS = """
-import os, time
+import os, signal, time
 import noisybench as nb
 from noisybench.engine import cores, helpers
 
@@ -159,6 +159,7 @@ def work(item):
         print(os.getpid(), flush=True)
     time.sleep(600)
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job ignores it.
 helpers.PATIENCE_SECONDS = 0
 try:
     with cores.using_cores(2), cores.sharing_work([Plain()]):
