@@ -107,16 +107,17 @@ def select(
     random_share: Annotated[float, Option(metavar="SHARE", help="Draw at least this share at random.")] = RANDOM_SHARE,
     backbone: Backbone = None,
     seed: Seed = 0,
+    jobs: Jobs = None,
     force: Force = False,
     plugins: Plugins = [],
     **reading: Any,
 ) -> None:
     """Pick the samples most worth fixing by hand.
 
-    Fix the labels in OUT, add all its samples to GOLD, and run it again. With only one round, pass --random-share 1.
+    Fix the labels in OUT, add all its samples to GOLD, and run it again. Later rounds gain the most.
     """
     chosen: dict[str, Any] = {"n": n, "also": also, "random_share": random_share, "backbone": backbone, "seed": seed}
-    print(nb.select(noisy, gold, out, force=force, plugins=plugins, **chosen, **reading).report)
+    print(nb.select(noisy, gold, out, jobs=jobs, force=force, plugins=plugins, **chosen, **reading).report)
 
 
 @app.command()

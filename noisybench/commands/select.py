@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from noisybench.commands.arguments import Names, as_list, as_sets
+from noisybench.commands.arguments import Names, as_list, as_sets, check_counts
 from noisybench.core.errors import UsageError
 from noisybench.core.plugins import Backbone
 from noisybench.curation.overlap import Overlap
@@ -16,6 +16,7 @@ from noisybench.curation.progress import showing_progress
 from noisybench.curation.selecting import Picked, check_enough_left, pick_samples, pool_of
 from noisybench.curation.sets import UserSets
 from noisybench.curation.tables import write_table
+from noisybench.engine.cores import using_cores
 from noisybench.engine.registry import Registry
 from noisybench.formats.format import Format
 from noisybench.formats.output import check_outputs, named_after, replacing
@@ -49,6 +50,7 @@ def select(
     random_share: float = RANDOM_SHARE,
     backbone: str | None = None,
     seed: int = 0,
+    jobs: int | None = None,
     force: bool = False,
     plugins: Names = (),
     **options: Any,
@@ -59,6 +61,7 @@ def select(
     can measure the labels. `options` are those of `ReadOptions`.
     """
     _check_numbers(n, random_share, seed)
+    check_counts(jobs=jobs)
     registry = Registry(as_list(plugins))
     sets = UserSets.read(noisy, gold, as_sets(also), ReadOptions.of(options), formats=registry.all(Format))
     source = sets.files[0]
@@ -73,7 +76,7 @@ def select(
     sets.announce()
     overlap.announce()
 
-    with showing_progress() as progress:
+    with using_cores(jobs), showing_progress() as progress:
         picked = pick_samples(pool, overlap, n, random_share, registry, backbone, seed, progress)
     indices, picks = sorted(picked.picks.random + picked.picks.doubted), _table(source, picked.picks)
     if not (out and table):

@@ -24,6 +24,8 @@ from noisybench.engine.worker import Job
 
 TOLERANCE, NETWORK_TOLERANCE = 0.02, 0.04
 """Another processor rounds differently. A rare tag's F1 moves a little, and a network as with a new seed."""
+DETECTION = "detection-ap"
+"""It varies about twice as much as the other scores, and gets twice the tolerance."""
 
 
 @dataclass(frozen=True)
@@ -149,7 +151,9 @@ def _verdict(stored: Record, metrics: tuple[str, ...], fresh: Record, tolerance:
         return Verdict(str(stored), stored.status == fresh.status, f"{stored.status} stored, {fresh.status} recomputed")
     if tolerance is None:
         tolerance = NETWORK_TOLERANCE if "precision" in fresh.environment else TOLERANCE
-    gaps = {metric: abs(stored.scores.get(metric, float("inf")) - fresh.scores[metric]) for metric in metrics}
-    worst = max(gaps, key=gaps.__getitem__)
-    detail = f"{worst} {stored.scores.get(worst)} stored, {fresh.scores[worst]} recomputed, tolerance {tolerance}"
-    return Verdict(str(stored), all(gap <= tolerance for gap in gaps.values()), detail)
+    of_labels = [name for name in (f"labels-{metrics[0]}", f"noisy-{metrics[0]}", DETECTION) if name in fresh.scores]
+    allowed = {name: 2 * tolerance if name == DETECTION else tolerance for name in (*metrics, *of_labels)}
+    excess = {name: abs(stored.scores.get(name, float("inf")) - fresh.scores[name]) - allowed[name] for name in allowed}
+    worst = max(excess, key=excess.__getitem__)
+    detail = f"{worst} {stored.scores.get(worst)} stored, {fresh.scores[worst]} recomputed, tolerance {allowed[worst]}"
+    return Verdict(str(stored), excess[worst] <= 0, detail)

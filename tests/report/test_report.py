@@ -144,6 +144,10 @@ def test_an_invented_score_fails_verification(cli, tiny):
         "0 of 1 records agree.",
     )
     moved = nb.diff("before")
+    for name in ("labels-span-f1", "detection-ap"):
+        store.add(replace(honest, scores={**honest.scores, name: honest.scores[name] + 0.05}))
+        done = cli(*verify, "--since", "before")
+        assert (done.code, name in done.out) == (1, True)
     store.add(replace(honest, status="n/a", scores={}))
     assert "n/a stored, ok recomputed" in cli(*verify, "--since", "before").out
     assert moved[["method", "change"]].to_numpy().tolist() == [["mine", pytest.approx(0.03)]]
