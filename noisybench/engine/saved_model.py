@@ -51,8 +51,10 @@ def load_model(folder: str | Path, plugins: str | Path | Iterable[str | Path] = 
 
     Nothing is unpickled, and nothing that the folder names is imported.
     """
+    # A later format may have other files. Its number is what the user must hear of.
     try:
-        files = {name: Path(folder, name).read_bytes() for name in (TREE, ARRAYS)}
+        names = [TREE, ARRAYS] if Path(folder, ARRAYS).exists() else [TREE]
+        files = {name: Path(folder, name).read_bytes() for name in names}
     except OSError as error:
         raise UsageError(f"{folder} is not a saved model: {error.filename}: {error.strerror}") from None
     registry = Registry([plugins] if isinstance(plugins, str | Path) else plugins)
@@ -116,6 +118,8 @@ def model_of(
             raise UsageError(
                 f"it has format {content['format']!r}, and this release reads {FORMAT}: upgrade noisybench"
             )
+        if ARRAYS not in files:
+            raise UsageError(f"its {ARRAYS} is missing: copy the whole folder")
         if content["arrays_sha256"] != sha256(files[ARRAYS]).hexdigest():
             raise UsageError(f"its {ARRAYS} is damaged, or is another model's")
         places = {name: (folder / way).resolve() for name, way in content.get("folders", {}).items()}
