@@ -52,10 +52,11 @@ def garbles_utf8(encoding: str, content: bytes) -> bool:
 def _undecodable(path: Path, content: bytes, encoding: str | None, position: int) -> UsageError:
     line = content.count(b"\n", 0, position) + 1
     cause = f"{path}, line {line}, is not {encoding or 'UTF-8'} text"
-    # The example must be one that works: the first to give lines, and no NUL, which no text has.
+    # The example must be one that works: the first to give lines or a BOM, and no NUL, which no text has.
     for example in ("utf-8", "cp1252", "latin-1", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
         with suppress(UnicodeError):
             text = content.decode(example)
-            if "\0" not in text[:100] and (example[:5] not in ("utf-1", "utf-3") or "\n" in text):
+            is_plausible = example[:5] not in ("utf-1", "utf-3") or "\n" in text or text.startswith(BOM)
+            if "\0" not in text[:100] and is_plausible:
                 return NeedsOption(f"{cause}: name its encoding, as in --encoding {example}", "encoding", example)
     return UsageError(f"{cause}, nor in any other format that is read")

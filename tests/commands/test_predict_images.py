@@ -155,3 +155,19 @@ def test_what_cannot_be_labelled_is_refused(cli):
         assert cli("predict", "model", name, "-o", "out", "--plugin", "mine.py").refused(phrase)
     assert "only images of 8 bits" in cli("predict", "model", "deep.png", "-o", "out", "--plugin", "mine.py").err
     assert not Path("out").exists()
+
+
+def test_a_pillow_image_gets_the_mask_of_its_file():
+    model, mask = trained(mask_folder("set", SCENES)), MASKS[0][:-2]
+    image, exif = Image.fromarray(photo_of(mask)).convert("RGB"), Image.Exif()
+    for given in (image.convert("CMYK"), image.convert("HSV"), {"images": image}, {"images": np.asarray(image)}):
+        assert np.array_equal(nb.predict(model, given).data["masks"], [mask])
+    exif[274] = 6
+    image.save("turned.png", exif=exif)
+    with Image.open("turned.png") as turned:
+        for given in (turned, "turned.png"):
+            assert np.array_equal(nb.predict(model, given).data["masks"], [np.rot90(mask, -1)])
+    with pytest.raises(nb.UsageError, match="a list of paths"):
+        nb.predict(model, ["turned.png"])
+    with pytest.raises(nb.UsageError, match="goes into a folder"):
+        nb.predict(model, "turned.png", "mask.png")

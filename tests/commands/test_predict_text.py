@@ -225,3 +225,78 @@ def test_a_model_that_cannot_be_saved_does_not_cost_the_corrected_set(cli, spies
 def test_predict_does_not_write_into_the_model(cli):
     nb.save_model(nb.load_model(WITH_CARD), "model")
     assert cli("predict", "model", write("a.txt", STORY), "-o", "model/model.json", "--force").refused("the input")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Then Ann Lee took I-95", "Blood type O is common.", "Send an E-mail.", "Ele saiu. O carro parou. O dia acabou."],
+)
+def test_prose_that_resembles_tags_is_raw_text(text):
+    for path in (write("a.txt", text), write("a.csv", f"id,text\n1,{text}\n")):
+        assert [record["text"] for record in nb.predict(WITH_CARD, path).data] == [text]
+
+
+@pytest.mark.parametrize("topic", [{"label": "E-commerce"}, {"tags": ["news", "E-sports"]}])
+def test_a_topic_that_resembles_a_tag_is_kept(topic):
+    (record,) = nb.predict(WITH_CARD, [{"text": STORY, **topic}]).data
+    assert (found_in(STORY, record), topic.items() <= record.items()) == (FOUND, True)
+
+
+@pytest.mark.parametrize(
+    "content", ["word,tag\nThen,O\nOslo,O\nwent,O\n", "tags,text\nO O O,Then Oslo went\n"], ids=["tokens", "sentences"]
+)
+def test_a_table_with_tags_is_still_a_labelled_set(content):
+    nb.predict(WITH_CARD, write("a.csv", content), "out.conll")
+    assert read_tags("out.conll")[0] == "Then Oslo/B-geo went"
+
+
+@pytest.mark.parametrize(
+    ("content", "column"), [(f"id,body,kind\n1,{STORY},data\n2,{STORY},its news\n", None), (f"1,{STORY}\n2,Hi.\n", "2")]
+)
+def test_a_row_of_data_is_never_taken_for_the_header(content, column):
+    with pytest.raises(nb.UsageError, match="nor a header"):
+        nb.predict(WITH_CARD, write("a.csv", content), token_column=column)
+
+
+def test_a_column_without_a_title_is_kept():
+    (record,) = nb.predict(WITH_CARD, write("a.csv", f",text,\n7,{STORY},\n")).data
+    assert (list(record), record["column 1"]) == (["column 1", "text", "spans"], "7")
+
+
+def test_the_table_of_spans_has_any_id():
+    nb.predict(WITH_CARD, [{"ID": "cut \ud83d", "text": STORY}], "out.csv")
+    assert Path("out.csv").read_text("utf-8-sig").splitlines()[1].startswith("1,cut \\ud83d,5,12,")
+
+
+def test_a_no_break_space_does_not_end_a_token():
+    (record,) = nb.predict(WITH_CARD, write("a.txt", "10\u00a0000  CD\nkm NN\n"), input_format="tokens").data
+    assert record["tokens"] == ["10\u00a0000", "km"]
+
+
+@pytest.mark.parametrize(
+    ("content", "option", "value"),
+    [
+        (STORY.encode("utf-16"), "encoding", "utf-16-le"),
+        (b"Then Ann went to <b>Oslo</b> today.", "input_format", "text"),
+        (b'["Sic"] said Ann Lee in Oslo.', "input_format", "text"),
+    ],
+    ids=["one line of UTF-16", "markup", "like JSON"],
+)
+def test_refused_raw_text_is_told_the_option_that_reads_it(content, option, value):
+    Path("a.txt").write_bytes(content)
+    with pytest.raises(nb.UsageError, match=f"--{option.replace('_', '-')} {value}"):
+        nb.predict(WITH_CARD, "a.txt")
+    assert len(nb.predict(WITH_CARD, "a.txt", **{option: value}).data) == 1
+
+
+def test_text_takes_only_strings():
+    for text in ({"text": STORY}, pd.DataFrame({"text": [STORY]}), 3):
+        with pytest.raises(nb.UsageError, match="text= takes a string"):
+            nb.predict(WITH_CARD, text=text)
+    with pytest.raises(nb.UsageError, match="no texts"):
+        nb.predict(WITH_CARD, text=[], out="out.conll")
+
+
+def test_a_dataframe_may_have_numbered_columns_and_gaps():
+    nb.predict(WITH_CARD, pd.DataFrame([[STORY, 0.5], [STORY, None]]), "out.jsonl", token_column="0")
+    assert [(len(record["spans"]), record["1"]) for record in lines_of("out.jsonl")] == [(3, 0.5), (3, None)]

@@ -21,6 +21,8 @@ from noisybench.formats.source import Part, ReadOptions, Source, quoted
 from noisybench.formats.text.formats import JsonLinesFormat
 
 WRITTEN_AS: tuple[Format, ...] = (JsonLinesFormat(), MasksFormat(), ClassesFormat())
+NOT_RGB = ("P", "PA", "CMYK", "YCbCr", "HSV", "LAB")
+"""The modes of Pillow whose values would be mistaken for grey, or for red, green and blue."""
 
 
 class SamplesSource(ContentsSource):
@@ -130,8 +132,7 @@ def read_arrays(name: str, given: Mapping[str, Any], options: ReadOptions) -> So
 
 
 def photos_of(name: str, images: Iterable[Any]) -> list[np.ndarray]:
-    # A Pillow image with a palette would give its indices.
-    arrays = [np.asarray(each.convert("RGB") if getattr(each, "mode", "") == "P" else each) for each in images]
+    arrays = [np.asarray(each.convert("RGB") if getattr(each, "mode", "") in NOT_RGB else each) for each in images]
     for index, array in enumerate(arrays):
         _check_shape(f"{name}: image {index + 1}", array)
     return [photo(Picture(array)) for array in arrays]

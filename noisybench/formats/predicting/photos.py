@@ -25,6 +25,7 @@ from noisybench.formats.images.coco.fresh import write_coco
 from noisybench.formats.images.formats import ClassesFormat, MasksFormat
 from noisybench.formats.images.fresh import write_masks
 from noisybench.formats.images.limits import check_fits_in_memory
+from noisybench.formats.images.listing import SUFFIXES
 from noisybench.formats.images.masks import Masks
 from noisybench.formats.images.photos import PhotoFiles
 from noisybench.formats.images.trainable import MAX_PIXELS_TIMES_CLASSES, MAX_TRAINED_PIXELS
@@ -187,6 +188,8 @@ class PhotosToSegment(Photos):
         return Guess(replace(shown, inputs=blank, labels=np.concatenate(masks)), np.zeros(0))
 
     def writer(self, out: Path, named: Format | None, formats: Sequence[Format]) -> Write:
+        if named is None and out.suffix.lower() in SUFFIXES:
+            raise UsageError(f"{out} would be one image, and even one mask goes into a folder: give it no ending")
         format, source = self.other_format(out, named, formats), self.source
         if format is None and source:
             self.classes_with(source)

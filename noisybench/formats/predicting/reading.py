@@ -1,7 +1,7 @@
 """From what `predict` is given to something that its model can label."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -43,9 +43,11 @@ IN_MEMORY = "the data"
 def read_texts(card: ModelCard, text: str | Sequence[str]) -> Texts:
     if card.task != TAGGING:
         raise UsageError(f"the model is for {card.task.name}, and cannot label text")
-    texts = [text] if isinstance(text, str) else list(text)
+    # Going through a dict or a DataFrame would give the names of its fields.
+    has_fields = isinstance(text, Mapping) or is_a(text, "pandas", "DataFrame")
+    texts = [text] if isinstance(text, str) or has_fields or not isinstance(text, Iterable) else list(text)
     if not is_strings(texts):
-        raise UsageError("text= takes a string, or a list of strings")
+        raise UsageError("text= takes a string, or a list of strings: pass a list of records or a DataFrame as data")
     return Texts(card, "the text", [Text({"text": each}) for each in texts])
 
 
@@ -93,7 +95,8 @@ def _unlabelled_files(card: ModelCard, location: Location, formats: Sequence[For
 
 def _untagged_data(card: ModelCard, data: Any, options: ReadOptions) -> ModelInput | None:
     if is_a(data, "pandas", "DataFrame"):
-        data = [{key: _plain(value) for key, value in row.items()} for row in data.to_dict("records")]
+        rows = data.astype(object).where(data.notna(), None).to_dict("records")  # JSON has no NaN.
+        data = [{str(key): _plain(value) for key, value in row.items()} for row in rows]
     elif is_a(data, "datasets", "Dataset"):
         data = data.to_list()
     if options.tag_column or options.input_format not in (None, *OWN_FORMATS) or not isinstance(data, list | tuple):
@@ -116,14 +119,30 @@ def _arrays(card: ModelCard, data: Any) -> Photos | None:
     if isinstance(data, Mapping):
         if set(data) != {IMAGES}:
             return None
-        data = list(data[IMAGES])
-    is_one = isinstance(data, np.ndarray) and (data.ndim < 3 or (data.ndim == 3 and data.shape[2] <= 4))
-    images = [data] if is_one or is_a(data, "PIL.Image", "Image") else data
+        data = data[IMAGES] if _is_one_image(data[IMAGES]) else list(data[IMAGES])
+    images = [data] if _is_one_image(data) else data
     if isinstance(data, Samples) or not isinstance(images, list | tuple | np.ndarray):
         return None
     if not len(images):
         raise UsageError(f"{IN_MEMORY} is empty")
-    return _photos(card, IN_MEMORY, photos_of(IN_MEMORY, images), [Details()] * len(images), [])
+    if any(map(is_path, images)):
+        raise UsageError("a list of paths is not read: name one file or their folder, or pass the images themselves")
+    return _photos(card, IN_MEMORY, photos_of(IN_MEMORY, map(_upright, images)), [Details()] * len(images), [])
+
+
+def _is_one_image(data: Any) -> bool:
+    if isinstance(data, np.ndarray):
+        return data.ndim < 3 or (data.ndim == 3 and data.shape[2] <= 4)
+    return is_a(data, "PIL.Image", "Image")
+
+
+def _upright(image: Any) -> Any:
+    """A photo that Pillow has opened gets the labels that its file would."""
+    if not is_a(image, "PIL.Image", "Image"):
+        return image
+    from PIL import ImageOps
+
+    return ImageOps.exif_transpose(image)
 
 
 def _image_files(card: ModelCard, location: Location) -> Photos | None:

@@ -9,7 +9,7 @@ from noisybench.formats.memory.rows import is_pair
 from noisybench.formats.predicting.base import ModelInput
 from noisybench.formats.predicting.card import ModelCard
 from noisybench.formats.predicting.sentences import Tokens
-from noisybench.formats.predicting.text_kinds import has_tags
+from noisybench.formats.predicting.text_kinds import are_tags
 from noisybench.formats.predicting.texts import Text, Texts
 from noisybench.formats.source import MAX_SENTENCE_TOKENS, ReadOptions, check_limit, quoted
 from noisybench.formats.text.column_names import TAG_NAMES, TOKEN_NAMES, by_name, document_column
@@ -39,8 +39,8 @@ def _has_labels(fields: dict[str, Any]) -> bool:
     # A label may also be the whole text's, such as its topic.
     tags = list(fields.values())[index]
     if isinstance(tags, list):
-        return _tokens_key(fields, None) is not None or has_tags(" ".join(map(str, tags)))
-    return isinstance(tags, str) and has_tags(tags)
+        return _tokens_key(fields, None) is not None or are_tags(" ".join(map(str, tags)))
+    return isinstance(tags, str) and are_tags(tags)
 
 
 def _tokens_key(fields: Mapping[str, Any], chosen: str | None) -> str | None:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
 
@@ -31,6 +31,8 @@ TEXT, LINES, TOKENS = OWN_FORMATS = ("text", "lines", "tokens")
 TABLE_SUFFIXES, JSON_SUFFIXES = (".csv", ".tsv"), (".json", ".jsonl", ".ndjson")
 TITLE_ROWS = 10
 LINE_END = re.compile(r"\r\n|[\r\n]")
+SPACES = re.compile(" +")
+"""A no-break space is part of its token, as in the French 10 000."""
 
 
 def read_untagged(card: ModelCard, location: Location) -> ModelInput | None:
@@ -48,8 +50,11 @@ def read_untagged(card: ModelCard, location: Location) -> ModelInput | None:
         lines = enumerate(LINE_END.split(text), start=1)
         texts = [Text({"id": number, "text": line}) for number, line in lines if line.strip(BOM).strip()]
         return Texts(card, location.name, texts, "a raw text on each line", [path])
-    if location.suffix in JSON_SUFFIXES or (said is None and JSON_START.match(text)):
+    if location.suffix in JSON_SUFFIXES:
         return _json(card, location)
+    if said is None and JSON_START.match(text):
+        with _may_be_raw_text():
+            return _json(card, location)
     if said == TOKENS:
         return _tokens(card, location)
     if location.suffix in TABLE_SUFFIXES:
@@ -65,8 +70,18 @@ def read_untagged(card: ModelCard, location: Location) -> ModelInput | None:
             f"{TOKENS}, {LINES} (a text on each) or {TEXT}, or conll if it has tags"
         )
     if said is None:
-        refuse_by_look(path, text)
+        with _may_be_raw_text():
+            refuse_by_look(path, text)
     return Texts(card, location.name, [Text({"id": path.name, "text": text})], "raw text", [path])
+
+
+@contextmanager
+def _may_be_raw_text() -> Iterator[None]:
+    """For a file that only looks like another format."""
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(f"{error}; if the file is raw text, pass --input-format {TEXT}") from None
 
 
 def _folder(card: ModelCard, location: Location) -> Texts:
@@ -119,7 +134,7 @@ def _tokens(card: ModelCard, location: Location) -> Tokens:
         if not line or starts_document or (is_new and is_comment(line)):
             document, is_new = document + starts_document, True
             continue
-        cells = line.split("\t" if "\t" in line else None) or [line]
+        cells = line.split("\t") if "\t" in line else SPACES.split(line)
         if len(cells) < int(wanted):
             raise UsageError(f"{location.name}, line {number}: it has no column {wanted}")
         if is_new:
@@ -141,10 +156,13 @@ def _table(card: ModelCard, location: Location) -> Texts:
     headers = [(separator, *found) for separator in ",;\t|" if (found := _header(text, separator, options))]
     if not headers:
         wanted = quoted(options.token_column) if options.token_column else "such as 'text'"
-        raise UsageError(f"{location.name} has neither tags nor a column {wanted}: name the texts' with --token-column")
+        raise UsageError(
+            f"{location.name} has neither tags nor a header with a title {wanted}: "
+            "give the title of the texts' column as --token-column"
+        )
     separator, header_row, header, column = max(headers, key=lambda each: len(each[2]))
-    named = [title for title in header if title]
-    if len(set(named)) < len(named):
+    titles = [title or f"column {number}" for number, title in enumerate(header, start=1)]
+    if len(set(titles)) < len(titles):
         raise UsageError(f"{location.name} has two columns of one name: rename one")
     texts = []
     for line, cells in islice(_rows(location.name, text, separator), header_row + 1, None):
@@ -154,7 +172,8 @@ def _table(card: ModelCard, location: Location) -> Texts:
             continue
         if len(cells) <= column:
             raise UsageError(f"{location.name}, line {line}: it has no cell for {quoted(header[column])}")
-        texts.append(Text({title: cell for title, cell in zip(header, cells, strict=False) if title}, header[column]))
+        record = {title: cell for title, cell in zip(titles, cells, strict=False) if cell or title in header}
+        texts.append(Text(record, header[column]))
     if not texts:
         raise UsageError(f"{location.name} has no rows")
     if options.input_format is None and len(texts) > 1 and kind_of("\n".join(each.text for each in texts)) == TOKENS:
@@ -164,14 +183,14 @@ def _table(card: ModelCard, location: Location) -> Texts:
 
 def _header(text: str, separator: str, options: ReadOptions) -> tuple[int, list[str], int] | None:
     """Its row, its titles, and the column of the texts."""
-    wanted = options.token_column
+    wanted, widest = [options.token_column] if options.token_column else TEXT_KEYS, 0
     with suppress(UsageError):
         for row, (_, cells) in enumerate(islice(_rows("", text, separator), TITLE_ROWS)):
-            column = by_name(cells, [wanted] if wanted else TEXT_KEYS)
-            if wanted and wanted.isdecimal() and column is None and 0 < int(wanted) <= len(cells):
-                column = int(wanted) - 1
-            if column is not None and cells[column].strip():
+            column, width = by_name(cells, wanted), sum(bool(cell.strip()) for cell in cells)
+            # Below a row that is as wide, this is a row of data with a cell such as "data".
+            if column is not None and cells[column].strip() and widest < max(width, 2):
                 return row, [cell.strip() for cell in cells], column
+            widest = max(widest, width)
     return None
 
 

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from itertools import islice
+from itertools import chain, islice
 from typing import Literal
 
 from noisybench.formats.source import BOM
 
 Kind = Literal["tagged", "tokens", "columns", "text"]
 LINES_SEARCHED = 1_000
+OUTSIDE = "O"
 TAG = re.compile(r"O|[BIESLUM][-_]\S+|-100")
 CELL = re.compile(r"""[^\s,;|"'\[\]]+""")
 LINE = re.compile(r"[^\r\n]+")
@@ -18,10 +19,25 @@ FEWEST_LINES = 3
 
 
 def has_tags(text: str) -> bool:
-    """Whether most of its lines have a tag after their first cell, and tags are no rarity among the cells."""
+    """Whether most of its lines have tags, in one column or side by side. Prose has look-alikes, such as I-95."""
     rows = [CELL.findall(line) for line in _first_lines(text)]
-    tags = [sum(bool(TAG.fullmatch(cell)) for cell in cells[1:] or cells) for cells in rows]
-    return 2 * sum(map(bool, tags)) >= len(rows) > 0 and MOST_CELLS_PER_TAG * sum(tags) >= sum(map(len, rows))
+    places = list(map(_places_of_tags, rows))
+    in_one_column = max(Counter(chain.from_iterable(places)).values(), default=0)
+    side_by_side = sum(any(place + 1 in own for place in own) for own in places)
+    tagged_lines = max(side_by_side, in_one_column if in_one_column > 1 else 0)
+    are_rare = MOST_CELLS_PER_TAG * sum(map(len, places)) < sum(map(len, rows))
+    return any(OUTSIDE in cells for cells in rows) and 2 * tagged_lines >= len(rows) and not are_rare
+
+
+def _places_of_tags(cells: list[str]) -> set[int]:
+    """Counted from the line's end, since a token such as a comma is no cell. The first of several cells is a token."""
+    return {place for place, cell in enumerate(reversed(cells[1:] or cells)) if TAG.fullmatch(cell)}
+
+
+def are_tags(value: str) -> bool:
+    """Whether a record's field holds its words' tags, and no topic such as E-commerce."""
+    cells = CELL.findall(value)
+    return OUTSIDE in cells and 2 * sum(bool(TAG.fullmatch(cell)) for cell in cells) >= len(cells)
 
 
 def kind_of(text: str) -> Kind:

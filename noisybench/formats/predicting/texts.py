@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from noisybench.core.errors import UsageError
 from noisybench.core.inputs import Sentences
 from noisybench.core.samples import concat
 from noisybench.formats.contents import Contents, Details
@@ -134,13 +135,15 @@ class Texts(ModelInput):
 
     def _write_table(self, guesses: Iterable[Guess], out: Path) -> None:
         rows = (
-            [number, record.get("id", ""), *(span | {"text": span["text"].translate(HALF_CHARACTERS)}).values()]
+            [number, _id_of(record), *(span | {"text": span["text"].translate(HALF_CHARACTERS)}).values()]
             for number, record in enumerate(self._records(guesses), start=1)
             for span in record["spans"]
         )
         write_spreadsheet(out, ["record", "id", *SPAN_COLUMNS], rows)
 
     def _contents(self, guesses: Iterable[Guess], format: Format) -> Contents:
+        if not self.texts:
+            raise UsageError(f"there are no texts to write as {format.name}")
         parts, confidence = zip(*guesses, strict=True)
         details = list[Details]()
         for number, (given, cuts) in enumerate(zip(self.texts, self.cuts, strict=True), start=1):
@@ -149,6 +152,10 @@ class Texts(ModelInput):
             own = list(details_of_text(given.text, cuts, document, others))
             details += own or [Details(text=given.text, offsets=[], fields=others)]
         return with_confidence(Contents(concat(parts), details), np.concatenate(confidence), format)
+
+
+def _id_of(record: Mapping[str, Any]) -> Any:
+    return next((value for key, value in record.items() if str(key).casefold() == "id"), "")
 
 
 class _Entity(NamedTuple):
