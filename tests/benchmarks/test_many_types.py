@@ -69,8 +69,10 @@ def test_many_types(benchmark, once, tmp_path, gold):
     write(tmp_path)
     cold = {"NUMBA_CACHE_DIR": str(tmp_path / "numba"), "NOISYBENCH_CACHE": str(tmp_path / "fits")}
     correct = f"nb.correct('noisy.conll', '{gold}.conll', 'out.conll', backbone='crf', jobs=2)"
-    report = "use = resource.getrusage(resource.RUSAGE_SELF); print(use.ru_utime + use.ru_stime, use.ru_maxrss)"
-    program = [sys.executable, "-c", f"import resource, noisybench as nb; {correct}; {report}"]
+    # `ru_maxrss` would count the memory of the process that started it.
+    peak = "open('/proc/self/status').read().split('VmHWM:')[1].split()[0]"
+    report = f"print(time.process_time(), {peak})"
+    program = [sys.executable, "-c", f"import time, noisybench as nb; {correct}; {report}"]
     printed = once(lambda: subprocess.check_output(program, cwd=tmp_path, env=os.environ | cold))
     seconds, kilobytes = map(float, printed.split())
     before, after = (nb.score(tmp_path / "truth.conll", tmp_path / name) for name in ("noisy.conll", "out.conll"))
