@@ -131,7 +131,7 @@ def test_a_lost_layout_is_written_again(tiny):
 
 def test_every_built_in_suite_resolves_in_every_profile(workdir):
     for profile in ("quick", "standard", "paper"):
-        summary = nb.run(all=True, profile=profile, dry_run=True)
+        summary = nb.run(all=True, profile=profile, dry_run=True, rerun=True)
         assert len({cell.split()[0] for cell, _ in summary.pending} | set(summary.unavailable)) == len(
             Registry().suites
         )

@@ -62,16 +62,16 @@ def test_a_file_with_other_content_is_refused(cli, tmp_path, monkeypatch):
     (tmp_path / "gmb").mkdir()
     (tmp_path / "gmb" / "ner_dataset.csv").write_bytes(CSV.encode("cp1252"))
     monkeypatch.setenv("NOISYBENCH_DATA", str(tmp_path))
-    assert cli("run", "gmb", "--out", tmp_path / "out", "--jobs", 1).refused("ner_dataset.csv", "checksum")
+    assert cli("run", "gmb", "--rerun", "--out", tmp_path / "out", "--jobs", 1).refused("ner_dataset.csv", "checksum")
     assert nb.results(tmp_path / "out").empty
 
 
 def test_without_a_network_all_goes_on_and_a_named_suite_stops(cli, workdir, monkeypatch, closed_port):
     monkeypatch.setattr(Gmb, "file", nb.Download(f"{closed_port}/ner_dataset.csv.gz", None))
-    named = cli("run", "gmb")
+    named = cli("run", "gmb", "--rerun")
     assert named.code == 2
     assert named.err.endswith(f"ner_dataset.csv.gz into {nb.data_folders('gmb')[0]}\n")
-    done = cli("run", "--all", "--row", "im-r", "--method", "gold-only", "--seeds", 1)
+    done = cli("run", "--all", "--rerun", "--row", "im-r", "--method", "gold-only", "--seeds", 1)
     assert done.code == 0
     assert "Skipped gmb, gmb-published: could not download" in done.out
     assert "1 cells computed, 0 reused, 2 skipped" in done.out
